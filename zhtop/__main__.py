@@ -1,0 +1,3 @@
+from zhtop.cli import main
+
+main()

@@ -1,0 +1,213 @@
+"""Arguments and wiring. Each command's module is imported only when it runs, which keeps start-up quick."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Callable, Collection, Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
+from zhtop import __version__, settings
+from zhtop.model.base import MAX_CPUS, UserError
+from zhtop.model.findings import KINDS
+from zhtop.model.sample import SOURCES
+from zhtop.model.text import clean, parse_duration
+
+_USAGE_ERROR, _UNKNOWN = 2, 3
+# Each command's purpose and examples.
+COMMANDS = {
+    "live": ("the live screen (the default)", "sudo zhtop", "sudo zhtop --record incident.zht", "zhtop --root /host"),
+    "demo": ("replay the incident that ships with zhtop", "zhtop demo", "zhtop demo --theme light"),
+    "json": ("one JSON line per sample", "sudo zhtop json --count 1 | jq .memcg", "zhtop json incident.zht"),
+    "check": (
+        "print findings; exit 0 fine, 1 warning, 2 critical, 3 unknown",
+        "sudo zhtop check --duration 60s",
+        "zhtop check incident.zht --only memcg_leak --json",
+    ),
+    "record": (
+        "record with no screen",
+        "sudo zhtop record /var/lib/zhtop/ --max-size 2G",
+        "ssh host sudo zhtop record - | zhtop replay -",
+    ),
+    "replay": ("the screen over a recording", "zhtop replay incident.zht --at 14:02", "zhtop replay DIR --follow"),
+    "report": (
+        "the write-up for a postmortem",
+        "zhtop report incident.zht",
+        "zhtop report incident.zht -o report.html",
+    ),
+    "export": (
+        "folded stacks, or part of a recording",
+        "zhtop export incident.zht --format folded --cpu 39 | flamegraph.pl > cpu39.svg",
+        "zhtop export DIR --format zht --from 14:00 --to 14:05 -o short.zht",
+    ),
+    "compare": ("what differs between two recordings", "zhtop compare sick.zht healthy.zht"),
+    "pair": ("start or join a shared tmux session", "sudo zhtop pair", "sudo zhtop pair --watch"),
+}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message} (see {self.prog} --help)")
+
+
+def _typed(convert: Callable[[str], Any]) -> Callable[[str], Any]:
+    def checked(text: str) -> Any:
+        try:
+            return convert(text)
+        except ValueError as error:
+            raise argparse.ArgumentTypeError(str(error)) from None
+
+    return checked
+
+
+def _names(choices: Collection[str]) -> Callable[[str], Any]:
+    def split(text: str) -> list[str]:
+        names = [name.strip().lower() for name in text.split(",") if name.strip()]
+        if unknown := [name for name in names if name not in choices]:
+            raise ValueError(f"'{unknown[0]}' is not known; use {', '.join(choices)}")
+        return names
+
+    return _typed(split)
+
+
+def _duration(text: str) -> float:
+    if not 0 < (seconds := parse_duration(text)) < 1e9:
+        raise ValueError("give a duration above 0")
+    return seconds
+
+
+def _directory(text: str) -> str:
+    if not os.path.isdir(text):
+        raise ValueError(f"{text} is not a directory")
+    return text
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch(r"0*[1-9][0-9]{0,11}", text):
+        raise ValueError("give a whole number above 0")
+    return int(text)
+
+
+def _size(text: str) -> int:
+    match = re.fullmatch(r"(\d+\.?\d*) ?([kmgt]?)(i?b)?", text.strip().lower())
+    size = int(float(match[1]) * 1024 ** " kmgt".index(match[2] or " ")) if match else 0
+    if size < 1 << 20:
+        raise ValueError("give a size of at least 1M, like 500M or 2G")
+    return size
+
+
+def _cpus(text: str) -> set[int]:
+    spans = [re.fullmatch(r"(?:cpu)?(\d{1,4})(?:-(\d{1,4}))?", part.strip()) for part in text.split(",")]
+    found = [range(int(span[1]), int(span[2] or span[1]) + 1) for span in spans if span]
+    if len(found) < len(spans) or not all(found) or max(map(max, found)) >= MAX_CPUS:
+        raise ValueError("give cores like 39 or 0-3,39")
+    return {cpu for span in found for cpu in span}
+
+
+def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    if name in ("json", "check"):
+        add("file", nargs="?", metavar="FILE", help="a recording to read in place of this host")
+    if name in ("report", "export"):
+        add("file", metavar="FILE", help="a recording, or a directory of them")
+        add("-o", "--output", metavar="PATH", default="-", help="a new file (default: standard output)")
+    if name in ("live", "json", "check", "record", "pair"):
+        add("-d", "--interval", type=_typed(settings.interval), metavar="SECONDS", help="between samples (default 1)")
+        add(
+            "--disable",
+            type=_names(SOURCES),
+            action="extend",
+            default=[],
+            metavar="SOURCE,...",
+            help=", ".join(SOURCES),
+        )
+        add(
+            "--root",
+            type=_typed(_directory),
+            metavar="DIR",
+            help="read a host that is mounted at DIR, or a tree copied there",
+        )
+    if name in ("live", "demo", "replay", "pair"):
+        add("--theme", metavar="NAME", help="dark, light, high-contrast, colour-blind, 16-colour, or your own")
+        add("--ascii", action="store_true", help="draw with ASCII only")
+        add("--no-mouse", action="store_true", help="leave the mouse to the terminal, for selecting text")
+    if name == "live":
+        add("--record", metavar="FILE", help="record to a new file, or into a directory, while you watch")
+    elif name == "json":
+        add("-n", "--count", type=_typed(_count), metavar="N", help="stop after N lines")
+    elif name == "check":
+        add("--duration", type=_typed(_duration), help="how long to watch this host (default 30s)")
+        add("--since", metavar="TIME", help="count what happened after TIME, like 2h or 14:02")
+        add("--only", type=_names(KINDS), action="extend", default=[], metavar="KIND,...", help=", ".join(KINDS))
+        add("--json", action="store_true", help="print one JSON object")
+    elif name == "record":
+        add("path", metavar="FILE|DIR|-", help="a new file, a directory to rotate in, or standard output")
+        add("--duration", type=_typed(_duration), help="stop after this long, like 12h")
+        add("--max-size", type=_typed(_size), metavar="SIZE", help="the cap on a DIR (default 1G)")
+        add("--metrics-file", metavar="PATH", help="keep Prometheus metrics in this .prom file")
+    elif name == "replay":
+        add("path", nargs="?", metavar="FILE|DIR|-", help="default: the running recorder's directory, at now")
+        add("--at", metavar="TIME", help="open at 14:02, at -5m from the end, or at a full timestamp")
+        add("-f", "--follow", action="store_true", help="track a recording that is still growing")
+    elif name == "report":
+        add("--format", choices=("markdown", "html"), help="default: html if the output ends in .html")
+    elif name == "export":
+        add("--format", choices=("folded", "zht"), required=True)
+        add("--from", dest="start", metavar="TIME", help="like 14:02, -5m or a full timestamp")
+        add("--to", dest="end", metavar="TIME")
+        add("--cpu", type=_typed(_cpus), metavar="LIST", help="only these cores' stacks, like 39 or 0-3")
+    elif name == "compare":
+        add("a", metavar="A")
+        add("b", metavar="B")
+    elif name == "pair":
+        add("name", nargs="?", default="zhtop", metavar="NAME", help="of the session (default zhtop)")
+        add("--watch", action="store_true", help="join without a keyboard")
+        add("--idle", type=_typed(_duration), default=4 * 3600, help="end after this long with nobody attached (4h)")
+        add("--serve", action="store_true", help=argparse.SUPPRESS)
+
+
+def _parser(name: str) -> argparse.ArgumentParser:
+    purpose, *examples = COMMANDS[name]
+    epilog = "examples:\n" + "\n".join(f"  {example}" for example in examples)
+    if name == "live":
+        listed = "\n".join(f"  {command:<9}{about[0]}" for command, about in COMMANDS.items() if command != name)
+        purpose = "Finds the one hot core, dying memory cgroups, crashing units and stalled NIC queues.\n"
+        purpose += f"With no command it shows the live screen.\n\ncommands (each has its own --help):\n{listed}"
+    prog = "zhtop" if name == "live" else f"zhtop {name}"
+    parser = _Parser(prog, description=purpose, epilog=epilog, formatter_class=argparse.RawDescriptionHelpFormatter)
+    if name == "live":
+        parser.add_argument("-V", "--version", action="version", version=f"zhtop {__version__}")
+    _add_arguments(name, parser)
+    return parser
+
+
+def run(name: str, arguments: Sequence[str]) -> int:
+    if name not in COMMANDS:
+        raise UserError(f"'{name}' is not a command; {settings.suggest(name, list(COMMANDS)[1:])}")
+    # argparse takes "-5m" for an option, unless it is joined to the one before.
+    joined = re.sub(r"(--(?:at|from|to|since))\0(-\d)", r"\1=\2", "\0".join(arguments))
+    options = _parser(name).parse_args(joined.split("\0") if arguments else [])
+    config = settings.load()
+    if "theme" not in options:  # the screen shows them itself
+        for problem in config.problems:
+            print(f"zhtop: {problem}", file=sys.stderr)
+    return int(import_module(f"zhtop.commands.{name}").run(options, config))
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    name = arguments.pop(0) if arguments and not arguments[0].startswith("-") else "live"
+    try:
+        status = run(name, arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        status = 0
+    except KeyboardInterrupt:
+        status = 130
+    except (UserError, OSError) as error:
+        about = f"{os.fsdecode(error.filename)}: " if isinstance(error, OSError) and error.filename else ""
+        print(clean(f"zhtop: {about}{getattr(error, 'strerror', None) or error}"), file=sys.stderr)
+        status = _UNKNOWN if name == "check" else _USAGE_ERROR
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""Runs the sources on a clock and yields Samples."""

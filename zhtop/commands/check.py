@@ -1,0 +1,98 @@
+"""zhtop check, which follows the conventions of monitoring plugins."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+from zhtop.commands.common import live_moments, open_instead_of_host, played, print_json, time_option, write_lines
+from zhtop.export import jsonl, plain
+from zhtop.export.review import Review
+from zhtop.model.base import UserError
+from zhtop.model.sample import SOURCES, Sample
+from zhtop.model.text import clean, duration, plural
+from zhtop.model.times import iso
+from zhtop.settings import Settings
+
+_STATUSES = ("OK", "WARNING", "CRITICAL", "UNKNOWN")
+_UNKNOWN, _DEFAULT_DURATION = 3, 30
+
+
+def _review(options: Namespace, config: Settings) -> Review:
+    review = None
+    if options.file:
+        recording = open_instead_of_host(options)
+        latest = recording.timeline.latest()
+        since = time_option("since", options.since, latest.sample) if latest else None
+        review = Review(config.thresholds, since, options.only)
+        for _, moment in played(recording, since or float("-inf")):
+            review.add(moment)
+    else:
+        for moment in live_moments(options, config, options.duration or _DEFAULT_DURATION):
+            review = review or Review(
+                config.thresholds, time_option("since", options.since, moment.sample), options.only
+            )
+            review.add(moment)
+    if review is None or review.last is None:
+        raise UserError("there is no sample to check")
+    return review
+
+
+def _performance(review: Review, last: Sample, config: Settings) -> str:
+    assert review.last
+    limits, digest = config.thresholds, review.last.digest
+    stall = max((group.worst.seconds for group in digest.spikes.groups), default=0) if last.cpus else None
+    wait = max((core.worst.seconds for core in digest.starvations), default=0) if last.waits else None
+    return " ".join(
+        (
+            f"dying_memcgs={last.memcg.dying if last.memcg else 'U'};{limits.dying_warning};{limits.dying_critical};0",
+            f"live_memcgs={last.memcg.live if last.memcg else 'U'};;;0",
+            f"longest_stall={'U' if stall is None else f'{stall}s'};;;0",
+            f"longest_wait={'U' if wait is None else f'{wait}s'};{limits.wait_warning};{limits.wait_critical};0",
+        )
+    )
+
+
+def _details(review: Review) -> Iterator[str]:
+    findings, story = review.verdict()
+    if story:
+        yield from ("", "Cause first:", *(f"    {line}" for line in plain.link_lines(story)))
+    for finding in findings:
+        yield from ("", *plain.finding_lines(finding))
+    if review.unexamined:
+        yield from ("", "Not examined:", *(f"    {what}: {why}" for what, why in review.unexamined.items()))
+
+
+def run(options: Namespace, config: Settings) -> int:
+    review = _review(options, config)
+    assert review.first and review.last
+    (findings, story), last = review.verdict(), review.last.sample
+    watched = last.time - review.first.sample.start
+    unreadable = [
+        SOURCES[name] for name in ("cpus", "memcg") if name not in review.read and name not in options.disable
+    ]
+    status = max((finding.severity for finding in findings), default=0) or _UNKNOWN * bool(unreadable)
+    if status == _UNKNOWN:
+        summary = f"cannot read {unreadable[0]}: {review.unexamined.get(unreadable[0], 'no reading')}"
+    elif status:
+        summary = story.summary if story and story.severity >= status else findings[0].summary
+    else:
+        noted = f"nothing above info ({plural(len(findings), 'finding')})" if findings else "no findings"
+        summary = f"{noted} in {duration(watched)}"
+    if options.json:
+        print_json(
+            {
+                "status": _STATUSES[status].lower(),
+                "exit_code": status,
+                "summary": summary,
+                "host": last.host.name,
+                "time": iso(last.time, last),
+                "seconds": round(watched, 3),
+                "story": jsonl.story(story),
+                "findings": [jsonl.finding(finding, last) for finding in findings],
+                "not_examined": review.unexamined,
+            }
+        )
+    else:
+        # In a plugin's output a bar starts the performance data, so none may come from the host.
+        headline, *details = (clean(line).replace("|", r"\x7c") for line in (summary, *_details(review)))
+        write_lines("-", (f"ZHTOP {_STATUSES[status]} - {headline} | {_performance(review, last, config)}", *details))
+    return status

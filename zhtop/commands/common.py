@@ -1,0 +1,131 @@
+"""What several commands need: Moments from this host or a recording, output, and progress."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from argparse import Namespace
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from zhtop.diagnosis.digest import Digest, Moment, step
+from zhtop.history.recording import Recording
+from zhtop.history.writer import create_output
+from zhtop.model.base import UserError
+from zhtop.model.sample import Sample
+from zhtop.model.text import clean
+from zhtop.model.times import parse_time
+from zhtop.settings import Settings
+
+if TYPE_CHECKING:
+    from zhtop.collector.collector import Collector
+
+SERVICE_DIRECTORY = "/var/lib/zhtop"
+
+
+def warn(message: str) -> None:
+    print(clean(f"zhtop: {message}"), file=sys.stderr, flush=True)
+
+
+def make_collector(options: Namespace, config: Settings, not_before: float = 0) -> "Collector":
+    if sys.platform != "linux":
+        raise UserError("only Linux can be watched; here zhtop can replay and report on recordings")
+    from zhtop.collector.collector import Collector
+    from zhtop.sources.clock import Clock
+    from zhtop.sources.root import Root
+
+    return Collector(Root(options.root or "/"), options.interval or config.interval, options.disable, Clock(not_before))
+
+
+def stop_on_signals() -> threading.Event:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            # Setting the event from the handler itself could deadlock with the wait that it interrupted.
+            signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
+    return stop
+
+
+def live_samples(collector: "Collector", duration: float | None = None) -> Iterator[Sample]:
+    from zhtop.collector.schedule import samples
+
+    began = None
+    for sample in samples(collector, stop_on_signals()):
+        yield sample
+        began = began or sample.start
+        if duration and sample.time - began >= duration - sample.planned / 2:
+            return
+
+
+def live_moments(options: Namespace, config: Settings, duration: float | None = None) -> Iterator[Moment]:
+    digest = Digest()
+    for sample in live_samples(make_collector(options, config), duration):
+        moment = step(digest, sample)
+        digest = moment.digest
+        yield moment
+
+
+def open_instead_of_host(options: Namespace) -> Recording:
+    given = [name for name in ("root", "interval", "disable", "duration") if getattr(options, name, None)]
+    if given:
+        raise UserError(f"--{given[0]} is for watching a host, and makes no sense with a recording")
+    return Recording(options.file)
+
+
+def played(
+    recording: Recording, start: float = float("-inf"), end: float = float("inf")
+) -> Iterator[tuple[Digest, Moment]]:
+    """One pass with progress on a terminal. Says at the end what was lost."""
+    timeline, latest = recording.timeline, recording.timeline.latest()
+    first, last = max(timeline.start, start), min(latest.sample.time if latest else 0, end)
+    show_at, shown = time.monotonic() + 1 if sys.stderr.isatty() else float("inf"), False
+    for before, moment in timeline.play(start, end):
+        yield before, moment
+        if time.monotonic() > show_at:
+            show_at, shown = time.monotonic() + 0.25, True
+            print(
+                f"reading {(moment.sample.time - first) / max(last - first, 1):4.0%}",
+                end="\r",
+                file=sys.stderr,
+                flush=True,
+            )
+    if shown:
+        print(" " * 12, end="\r", file=sys.stderr)
+    for loss in recording.losses():
+        warn(f"{recording.name} is {loss}")
+
+
+def time_option(name: str, text: str | None, last: Sample) -> float | None:
+    try:
+        return None if text is None else parse_time(text, last.time, last)
+    except ValueError as error:
+        raise UserError(f"--{name}: {error}") from None
+
+
+def json_line(document: object) -> bytes:
+    line = msgspec.json.encode(document)
+    if not line.isascii() or b"\x7f" in line:  # C1 controls and bidi marks are legal in JSON, but not on a terminal
+        import json
+
+        line = json.dumps(document, separators=(",", ":")).replace("\x7f", "\\u007f").encode()
+    return line + b"\n"
+
+
+def print_json(document: object) -> None:
+    sys.stdout.buffer.write(json_line(document))
+    sys.stdout.buffer.flush()
+
+
+def write_lines(path: str, lines: Iterable[str]) -> None:
+    """The file is claimed before the lines are made, so that a long job does not fail at its end."""
+    fd = os.dup(1) if path == "-" else create_output(path)
+    try:
+        with open(fd, "w", encoding="utf-8") as output:
+            output.writelines(f"{line}\n" for line in lines)
+    except BaseException:
+        if path != "-":
+            os.unlink(path)
+        raise

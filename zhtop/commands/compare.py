@@ -1,0 +1,27 @@
+"""zhtop compare"""
+
+from argparse import Namespace
+
+from zhtop.commands.common import played, write_lines
+from zhtop.export.compare import differences
+from zhtop.export.review import Review
+from zhtop.history.recording import Recording
+from zhtop.model.text import clean, duration
+from zhtop.settings import Settings
+
+
+def run(options: Namespace, config: Settings) -> int:
+    recordings, reviews, titles = (Recording(options.a), Recording(options.b)), [], []
+    for letter, recording in zip("AB", recordings):
+        review = Review(config.thresholds)
+        for _, moment in played(recording):
+            review.add(moment)
+        assert review.first and review.last
+        length = duration(review.last.sample.time - review.first.sample.start)
+        reviews.append(review)
+        titles.append(f"{letter}: {review.last.sample.host.name}, {length}")
+    rows = [[clean(cell) for cell in row] for row in (("", *titles), *differences(*reviews))]
+    widths = [max(map(len, column)) for column in zip(*rows)]
+    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    write_lines("-", lines if len(lines) > 1 else [*lines, "no difference"])
+    return 0

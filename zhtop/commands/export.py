@@ -1,0 +1,52 @@
+"""zhtop export"""
+
+from argparse import Namespace
+from collections.abc import Iterable
+
+from zhtop.commands.common import played, time_option, write_lines
+from zhtop.diagnosis.digest import Digest, Moment
+from zhtop.export.folded import folded
+from zhtop.history.journal import Journal
+from zhtop.history.recording import Recording
+from zhtop.history.writer import FileWriter, open_binary_output
+from zhtop.model.base import UserError
+from zhtop.model.times import stamp
+from zhtop.settings import Settings
+
+
+def _write_recording(path: str, moments: Iterable[tuple[Digest, Moment]]) -> None:
+    writer, journal, last = FileWriter(open_binary_output(path)), Journal(0), None
+    for before, moment in moments:
+        if before != last:  # at the start and after a reboot; so the part opens with all that was known by then
+            journal.seal()
+            writer.write(journal.blocks)
+            journal = Journal(0, before)
+        journal.append(moment.sample)
+        writer.write(journal.blocks)
+        last = moment.digest
+    journal.seal()
+    writer.write(journal.blocks)
+    writer.close()
+
+
+def run(options: Namespace, config: Settings) -> int:
+    if options.cpu and options.format == "zht":
+        raise UserError("--cpu is for --format folded; a recording always keeps every core")
+    recording = Recording(options.file)
+    timeline, latest = recording.timeline, recording.timeline.latest()
+    assert latest
+    last = latest.sample
+    start = time_option("from", options.start, last) or float("-inf")
+    end = time_option("to", options.end, last) or float("inf")
+    if next(timeline.between(start, end), None) is None:
+        raise UserError(
+            f"no sample is in that range; the recording runs from {stamp(timeline.start, last)} to {stamp(last.time, last)}"
+        )
+    if options.cpu and last.cpus and max(options.cpu) >= len(last.cpus.user):
+        raise UserError(f"--cpu: the recording has cpu0 to cpu{len(last.cpus.user) - 1}")
+    moments = played(recording, start, end)
+    if options.format == "zht":
+        _write_recording(options.output, moments)
+    else:
+        write_lines(options.output, folded((moment.sample for _, moment in moments), options.cpu))
+    return 0

@@ -1,0 +1,105 @@
+"""The time line of events, with repeats folded, and each kind put into words."""
+
+from msgspec.structs import replace
+
+from zhtop.model.events import CRITICAL, INFO, WARNING, Event
+from zhtop.model.text import duration, plural
+
+_ENTRIES, _FOLD_WITHIN = 80, 600.0
+_NEVER_FOLDED = ("nic_reset", "note", "clock_step")
+
+# Reasons for which a core can be at fault. Every other reset is the device's or the driver's.
+CORE_REASONS = ("suspected_poll_starvation", "os_netdev_wd", "missing_tx_cmpl")
+REASONS = {
+    "suspected_poll_starvation": "its queue was not polled in time",
+    "os_netdev_wd": "the Tx watchdog fired",
+    "missing_tx_cmpl": "Tx packets were not completed",
+    "missing_intr": "an interrupt went missing",
+    "missing_first_intr": "an interrupt went missing",
+    "wd_expired": "the device sent no keep-alive",
+    "admin_to": "an admin command timed out",
+    "missing_admin_interrupt": "an admin interrupt went missing",
+    "device_request_reset": "the device asked for it",
+    "bad_req_id": "the device returned a bad descriptor",
+}
+
+# Each kind's severity and wording.
+KINDS = {
+    "spike": (INFO, "{subject} held {cpu} in the kernel for {seconds}{in_reason}"),
+    "starvation": (WARNING, "{subject} waited {seconds} for {cpu}{behind_reason}"),
+    "nic_reset": (CRITICAL, "{subject} was reset{queue}{served}{because}"),
+    "nic_reset_failed": (CRITICAL, "{subject} did not come back from a reset"),
+    "nic_stall": (WARNING, "{subject} stalled{queue}{served}{for_seconds}{because}"),
+    "link_down": (INFO, "{subject} lost its link: a reset, or an administrator"),
+    "soft_lockup": (CRITICAL, "soft lockup: {subject} held {cpu} for {seconds}"),
+    "hard_lockup": (CRITICAL, "hard lockup on {cpu}"),
+    "rcu_stall": (CRITICAL, "RCU stall: a core did not reach a quiescent state"),
+    "hung_task": (WARNING, "hung task: {subject} was blocked for over {seconds}"),
+    "gpu_xid": (WARNING, "NVIDIA Xid {reason} on GPU {subject}"),
+    "nvme_timeout": (WARNING, "{subject}: I/O timed out ({reason})"),
+    "oom_kill": (WARNING, "the OOM killer ended {subject} ({reason})"),
+    "conntrack_full": (WARNING, "the conntrack table is full, so packets are dropped"),
+    "pid_limit": (WARNING, "a fork was refused at the PID limit of {subject}"),
+    "restart": (INFO, "{subject} restarted{after_reason}"),
+    "unit_failed": (INFO, "{subject} failed{after_reason}"),
+    "pod_arrived": (INFO, "pod {subject} arrived"),
+    "pod_left": (INFO, "pod {subject} left"),
+    "cpu_offline": (INFO, "{cpu} went offline"),
+    "cpu_online": (INFO, "{cpu} came online"),
+    "log_lost": (INFO, "kernel log records were overwritten before zhtop read them"),
+    "held_up": (INFO, "zhtop itself did not run for {seconds}"),
+    "clock_step": (INFO, "the clock stepped {reason} by {seconds}"),
+    "note": (INFO, "note: {subject}"),
+}
+
+
+def grade(event: Event) -> Event:
+    return replace(event, severity=KINDS.get(event.kind, (INFO,))[0])
+
+
+def describe(event: Event) -> str:
+    reason, cpu = event.reason, "an unknown core" if event.cpu is None else f"cpu{event.cpu}"
+    return KINDS.get(event.kind, (INFO, "{kind} {subject}"))[1].format(
+        kind=event.kind,
+        subject=event.subject,
+        reason=reason,
+        cpu=plural(event.cpus, "core") if event.cpus > 1 else cpu,
+        seconds=duration(event.seconds),
+        for_seconds=f" for {duration(event.seconds)}" if event.seconds else "",
+        queue="" if event.queue is None else f" at queue {event.queue}",
+        served="" if event.queue is None else f" on {cpu}",
+        because=f": {REASONS.get(reason, reason)}" if reason else "",
+        in_reason=f" ({reason})" if reason else "",
+        behind_reason=f" behind {reason}" if reason else "",
+        after_reason=f" after {reason}" if reason else "",
+    )
+
+
+def repeats(event: Event) -> str:
+    if event.count < 2:
+        return ""
+    gap = (event.time - event.first) / (event.count - 1) if event.first is not None else 0
+    often = f", every {duration(round(gap) if gap >= 5 else gap)}" if gap > 0 and event.count > 2 else ""
+    return f"{event.count:,} times{often}"
+
+
+def fold(log: tuple[Event, ...], events: list[Event]) -> tuple[tuple[Event, ...], list[Event]]:
+    """Also returns the events that began an entry or are grave enough to mark each time."""
+    entries, marks = list(log), []
+    for event in events:
+        key = event.kind, event.subject, event.cpu, event.queue
+        alike = (old for old in entries if (old.kind, old.subject, old.cpu, old.queue) == key)
+        old = next((old for old in alike if event.time - old.time < _FOLD_WITHIN), None)
+        if old is None or event.kind in _NEVER_FOLDED:
+            entries.append(event)
+        else:
+            entries.remove(old)
+            entries.append(replace(event, count=old.count + event.count, first=old.first or old.time))
+        if entries[-1] is event or event.severity:
+            marks.append(event)
+    if len(entries) > _ENTRIES:  # the newest stay, then notes and the gravest
+        entries.sort(key=lambda event: event.time)
+        older, newest = entries[: -_ENTRIES // 4], entries[-_ENTRIES // 4 :]
+        older.sort(key=lambda event: CRITICAL if event.kind == "note" else event.severity)
+        entries = older[len(entries) - _ENTRIES :] + newest
+    return tuple(sorted(entries, key=lambda event: event.time)), marks

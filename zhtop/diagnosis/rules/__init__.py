@@ -1,0 +1,1 @@
+"""One function per kind of finding. docs/findings.md lists each rule."""

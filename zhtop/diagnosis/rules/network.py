@@ -1,0 +1,107 @@
+"""nic_reset, nic_stall and nic_allowance."""
+
+from collections.abc import Iterator
+from shlex import quote
+
+from zhtop.diagnosis import log
+from zhtop.diagnosis.digest import explains
+from zhtop.diagnosis.rules.case import Case
+from zhtop.diagnosis.spikes import Spike
+from zhtop.diagnosis.starvation import Episode
+from zhtop.model.events import CRITICAL, INFO, WARNING, Event
+from zhtop.model.findings import Finding
+from zhtop.model.text import compact, duration, plural
+
+_RESET_CLOSES, _STALL_CLOSES, _ALLOWANCE_CLOSES = 900.0, 300.0, 120.0
+_DROPPING = {"conntrack": "new connections are dropped", "linklocal": "DNS, NTP and metadata requests are dropped"}
+_SUSTAINED_READINGS, _SHAPED_SHARE, _CRITICAL_DROPS = 3, 0.01, 100
+_CONNTRACK_FULL = 0.9
+
+
+def held_core(case: Case, event: Event) -> Spike | Episode | None:
+    digest = case.digest
+    spikes = [spike for group in digest.spikes.groups for spike in (group.worst, group.latest)]
+    waits = [episode for core in digest.starvations for episode in (core.worst, core.latest)]
+    held: list[Spike | Episode] = [*spikes, *digest.spikes.open, *waits]
+    return next((item for item in held if explains(item, event)), None)
+
+
+def _nic_finding(case: Case, events: list[Event], severity: int) -> Finding:
+    event, count = events[-1], sum(event.count for event in events)
+    evidence = [f"{case.clock(item.time)} {log.describe(item)}" for item in events[-5:]]
+    culprit, cpu, summary = "", None, log.describe(event)
+    if event.reason and event.reason not in log.CORE_REASONS:
+        summary = f"{event.subject} was reset: {log.REASONS.get(event.reason, event.reason)}"
+        evidence.append("this is a fault of the device or its driver, not of a core")
+    elif held := next(filter(None, (held_core(case, item) for item in reversed(events))), None):
+        task = held.task if isinstance(held, Spike) else held.behind
+        culprit, cpu = (task.process or task.comm) if task else "", held.cpu
+        evidence.append(f"cpu{cpu} was held for {duration(held.seconds)} from {case.clock(held.start)}")
+        summary += f", while {culprit or 'a task'} held cpu{cpu}"
+    elif event.backlog:
+        evidence.append("it happened before zhtop started, so the core that served the queue is not known")
+    elif event.cpu is not None:
+        cpu = event.cpu
+        evidence.append(f"nothing was seen to hold cpu{cpu} at that time")
+    name = quote(event.subject)
+    commands = (f"ethtool -S {name}", "dmesg --ctime --level=crit,err,warn")
+    summary += f" ({count} times)" if count > 1 else ""
+    return Finding(
+        event.kind, event.subject, severity, summary, event.time, event.time, tuple(evidence), commands, cpu, culprit
+    )
+
+
+def nic_reset(case: Case) -> Iterator[Finding]:
+    for events in case.logged(("nic_reset",), _RESET_CLOSES):
+        yield _nic_finding(case, events, CRITICAL)
+    for events in case.logged(("nic_reset_failed",), _RESET_CLOSES):
+        event = events[-1]
+        evidence, command = f"{case.clock(event.time)} kernel log", f"ip link show dev {quote(event.subject)}"
+        subject, summary = f"{event.subject} failed", log.describe(event)
+        yield Finding("nic_reset", subject, CRITICAL, summary, event.time, event.time, (evidence,), (command,))
+
+
+def nic_stall(case: Case) -> Iterator[Finding]:
+    logged = set()
+    for events in case.logged(("nic_stall",), _STALL_CLOSES):
+        logged.add(events[0].subject)
+        yield _nic_finding(case, events, WARNING)
+    for nic in case.sample.nics.devices if case.sample.nics else ():
+        queue = next((queue for queue in nic.queues if queue.stalled), None)
+        if queue and nic.name not in logged:
+            event = Event(nic.at, "nic_stall", nic.name, queue.cpu, queue.id, "suspected_poll_starvation", nic.seconds)
+            yield _nic_finding(case, [event], WARNING)
+
+
+def nic_allowance(case: Case) -> Iterator[Finding]:
+    for run in case.digest.overruns:
+        if not case.recent(run.last, _ALLOWANCE_CLOSES):
+            continue
+        rate, sustained = run.packets / max(run.last - run.first, 1), run.readings >= _SUSTAINED_READINGS
+        if run.allowance in _DROPPING:
+            severity = CRITICAL if sustained and rate >= _CRITICAL_DROPS else WARNING
+        else:  # these creep up on healthy hosts
+            severity = WARNING if sustained and (run.share or 0) >= _SHAPED_SHARE else INFO
+        effect = _DROPPING.get(run.allowance, "packets are queued or dropped")
+        share = "" if run.share is None else f", {run.share:.2%} of its packets in the last reading"
+        yield Finding(
+            "nic_allowance",
+            f"{run.nic} {run.allowance}",
+            severity,
+            f"{run.nic} is over its AWS {run.allowance} allowance by {compact(rate)} packets a second: {effect}",
+            run.last,
+            run.last,
+            (f"{plural(run.packets, 'packet')} from {case.clock(run.first)} to {case.clock(run.last)}{share}",),
+            (f"ethtool -S {quote(run.nic)}",),
+        )
+
+
+def conntrack(case: Case) -> Iterator[Finding]:
+    path, events = case.sample.network, next(case.logged(("conntrack_full",), _STALL_CLOSES), [])
+    used, most = (path.conntrack or 0, path.conntrack_max or 0) if path else (0, 0)
+    if events or (most and used >= _CONNTRACK_FULL * most):
+        time = events[-1].time if events else case.sample.time
+        summary = log.describe(events[-1]) if events else f"the conntrack table is {used / most:.0%} full"
+        evidence = f"{used:,} of {most:,} entries" if most else f"{case.clock(time)} kernel log"
+        commands = ("conntrack -S", "sysctl net.netfilter.nf_conntrack_max")
+        yield Finding("pressure", "conntrack", WARNING, summary, time, time, (evidence,), commands)

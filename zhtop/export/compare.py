@@ -1,0 +1,78 @@
+"""What differs between two recordings, the most telling first."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from zhtop.diagnosis import cadence, trend
+from zhtop.diagnosis.digest import Moment
+from zhtop.diagnosis.rules.loops import recreated
+from zhtop.export.review import Review
+from zhtop.model.events import SEVERITIES, WARNING
+from zhtop.model.text import UNKNOWN, duration, growth, number, plural
+
+ABSENT = "-"
+
+
+class Difference(NamedTuple):
+    what: str
+    a: str
+    b: str
+
+
+def _loops(review: Review, last: Moment) -> Iterator[tuple[str, str]]:
+    looping = [f.subject for f in review.verdict().findings if f.kind == "crash_loop"]
+    for unit in last.sample.units.troubled if last.sample.units else ():
+        if unit.name in looping:
+            often = cadence.every(last.digest.restarts.get(unit.name, ()))
+            yield f"unit {unit.name}", f"looping: {plural(unit.restarts or 0, 'restart')} {often}".strip()
+    for maker in recreated(last.digest):
+        if maker.name in looping:
+            yield maker.title, f"looping: recreated {cadence.every(maker.starts)}"
+
+
+def _sections(review: Review) -> list[tuple[dict[str, str], str]]:
+    """Each section's facts, and what to show for one that only the other recording has."""
+    last = review.last
+    assert last
+    sample, host, grown = last.sample, last.sample.host, trend.growth(last.digest.trend)
+    findings = [finding for finding in review.verdict().findings if finding.kind != "crash_loop"]
+    graded = {f"finding {f.kind} {f.subject}": SEVERITIES[f.severity] for f in findings if f.severity >= WARNING}
+    worst = max((g.worst for g in last.digest.spikes.groups), key=lambda spike: spike.seconds, default=None)
+    figures = {
+        "dying memcgs": number(sample.memcg.dying if sample.memcg else None),
+        "dying memcg growth": growth(grown.dying_rate if grown else None),
+        "live memcgs": number(sample.memcg.live if sample.memcg else None),
+        "spikes": number(last.digest.spikes.total),
+        "longest spike": f"{duration(worst.seconds)}, {worst.who} {worst.function}".strip() if worst else "none",
+    }
+    identity = {
+        "kernel": host.kernel or UNKNOWN,
+        "image": host.image or UNKNOWN,
+        "instance type": host.instance_type or UNKNOWN,
+        "cores": number(len(sample.cpus.online()) if sample.cpus else None),
+        "cgroups": sample.memcg.method.partition(":")[0] if sample.memcg else UNKNOWN,
+    }
+    drivers = (
+        {f"driver of {n.name}": f"{n.driver} {n.version}".strip() for n in sample.nics.devices} if sample.nics else {}
+    )
+    units = {f"unit {name}": "running" for name in host.services}
+    without_units = ABSENT if sample.units else UNKNOWN
+    return [
+        (dict(_loops(review, last)), without_units),
+        (graded, ABSENT),
+        (identity, UNKNOWN),
+        (drivers, ABSENT if sample.nics else UNKNOWN),
+        (units, without_units),
+        (figures, UNKNOWN),
+    ]
+
+
+def differences(a: Review, b: Review) -> list[Difference]:
+    sections = _sections(a), _sections(b)
+    # A unit that loops on one host may simply be running on the other.
+    known = [{what: value for facts, _ in reversed(side) for what, value in facts.items()} for side in sections]
+    found: dict[str, Difference] = {}
+    for (facts_a, absent_a), (facts_b, absent_b) in zip(*sections):
+        for what in facts_a | facts_b:
+            found.setdefault(what, Difference(what, known[0].get(what, absent_a), known[1].get(what, absent_b)))
+    return [difference for difference in found.values() if difference.a != difference.b]

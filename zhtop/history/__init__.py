@@ -1,0 +1,1 @@
+"""The bounded timeline and the recording format."""

@@ -1,0 +1,50 @@
+"""About a minute of history that stands alone. The same bytes serve in memory and on disk."""
+
+import os
+from typing import Protocol
+
+from zhtop.history.frames import MOST_BLOCK_BYTES
+
+
+class Block(Protocol):
+    start: float  # the time of its first Sample
+
+    @property
+    def size(self) -> int: ...
+
+    def read(self, offset: int = 0) -> bytes: ...
+
+
+class MemoryBlock:
+    """Grows on the collector's thread while others read it."""
+
+    def __init__(self, start: float) -> None:
+        self.start = start
+        self.data = bytearray()
+        self.sealed = False
+
+    @property
+    def size(self) -> int:
+        return len(self.data)
+
+    def read(self, offset: int = 0) -> bytes:
+        return bytes(self.data[offset:])
+
+
+class FileBlock:
+    def __init__(self, file: str | int, start: float, offset: int, size: int) -> None:
+        self._file, self.start, self.offset, self.size = file, start, offset, size
+
+    def read(self, offset: int = 0) -> bytes:
+        return read_at(self._file, self.offset + offset, min(self.size - offset, MOST_BLOCK_BYTES))
+
+
+def read_at(file: str | int, offset: int, size: int) -> bytes:
+    """Opens a path for each read, since a directory can hold more recordings than a process has descriptors."""
+    if isinstance(file, int):
+        return os.pread(file, max(size, 0), offset)
+    try:
+        with open(file, "rb", buffering=0) as opened:
+            return os.pread(opened.fileno(), max(size, 0), offset)
+    except FileNotFoundError:  # pruned by the recorder meanwhile
+        return b""

@@ -1,0 +1,130 @@
+"""Records into a directory: rotates, clips the minutes around critical findings, and prunes its own files."""
+
+import errno
+import os
+import time
+from collections.abc import Callable, Sequence
+from itertools import count
+
+from zhtop.history.block import MemoryBlock, read_at
+from zhtop.history.index import SIGNATURE
+from zhtop.history.journal import BLOCK_SECONDS
+from zhtop.history.recording import CLIP, SEGMENT, Recording
+from zhtop.history.writer import FileWriter, create
+from zhtop.model.base import UserError
+
+DEFAULT_CAP = 1 << 30
+_SEGMENT_SECONDS, _SEGMENTS_IN_CAP = 3600, 8
+_CLIP_BEFORE, _CLIP_AFTER, _LONGEST_CLIP = 180, 120, 600
+_MOST_RESERVE, _RESERVE_SHARE = 1 << 30, 0.05
+_PRUNE_SECONDS = 10
+
+
+class DirectoryWriter:
+    def __init__(self, path: str, cap: int = DEFAULT_CAP) -> None:
+        import fcntl
+
+        self._path, self._cap = path, cap
+        try:
+            os.makedirs(path, 0o700, exist_ok=True)
+            self._lock = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(f"another zhtop is recording to {path}") from None
+        except OSError as error:
+            raise UserError(f"cannot record to {path}: {error.strerror}") from None
+        if not os.access(path, os.W_OK):
+            raise UserError(f"cannot record to {path}: it is not writable")
+        self._segment: FileWriter | None = None
+        self._clip: FileWriter | None = None
+        self._open_names: dict[str, str] = {}
+        self._since, self._clipped = float("-inf"), float("-inf")
+        self._clip_began = self._pruned_at = 0.0
+        self._cramped = False
+        self.clip_at: float | None = None  # set from another thread when a finding turns critical
+
+    def last_time(self) -> float:
+        """When the newest recording here ends."""
+        for name in self._own(SEGMENT.fullmatch)[:-4:-1]:
+            try:
+                latest = Recording(os.path.join(self._path, name)).timeline.latest()
+            except (UserError, OSError):
+                continue
+            if latest:
+                return latest.sample.time
+        return 0
+
+    def write(self, blocks: Sequence[MemoryBlock]) -> None:
+        if not blocks:
+            return
+        if self._cramped or time.monotonic() > self._pruned_at + _PRUNE_SECONDS:
+            self._prune()
+        self._write_clip(blocks)
+        if self._cramped:
+            raise OSError(errno.ENOSPC, "the disk is nearly full, and zhtop leaves it some room")
+        while True:
+            if self._segment is None:
+                first = next(block.start for block in blocks if block.start > self._since)
+                self._segment = FileWriter(self._create("zhtop", first), first, first + _SEGMENT_SECONDS - 1)
+            segment = self._segment
+            segment.write(blocks)
+            if segment.size > self._cap // _SEGMENTS_IN_CAP:
+                segment.until = segment.position
+            if not segment.done:
+                return
+            self._segment, self._since = None, segment.position
+            segment.close()
+
+    def _write_clip(self, blocks: Sequence[MemoryBlock]) -> None:
+        if (at := self.clip_at) is not None:
+            if self._clip is None:
+                since = max(at - _CLIP_BEFORE - BLOCK_SECONDS / 2, min(self._clipped + 0.001, blocks[-1].start))
+                self._clip, self._clip_began = FileWriter(self._create("clip", at), since), at
+            self._clip.until, self.clip_at = min(at + _CLIP_AFTER, self._clip_began + _LONGEST_CLIP), None
+        if clip := self._clip:
+            clip.write(blocks)
+            if clip.done:
+                self._clip, self._clipped = None, clip.position
+                del self._open_names["clip"]
+                clip.close()
+
+    def _create(self, kind: str, start: float) -> int:
+        stem = f"{kind}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime(start))}"
+        names = (f"{stem}-{attempt}.zht" if attempt else f"{stem}.zht" for attempt in count())
+        name = next(name for name in names if not os.path.lexists(os.path.join(self._path, name)))
+        fd = create(os.path.join(self._path, name))
+        self._open_names[kind] = name
+        return fd
+
+    def _own(self, named: Callable[[str], object]) -> list[str]:
+        """Files with zhtop's own names and user, oldest first."""
+        with os.scandir(self._path) as entries:
+            found = [entry for entry in entries if named(entry.name) and entry.is_file(follow_symlinks=False)]
+        return sorted(entry.name for entry in found if entry.stat().st_uid == os.geteuid())
+
+    def _prune(self) -> None:
+        self._pruned_at = time.monotonic()
+        names = self._own(SEGMENT.fullmatch) + self._own(CLIP.fullmatch)  # clips go last
+        sizes = {name: os.stat(os.path.join(self._path, name)).st_size for name in names}
+        disk = os.statvfs(self._path)
+        reserve = min(_MOST_RESERVE, _RESERVE_SHARE * disk.f_blocks * disk.f_frsize)
+        short, over = reserve - disk.f_bavail * disk.f_frsize, sum(sizes.values()) - self._cap * (1 - 1 / 32)
+        # When something else fills the disk, giving up all evidence would not save it.
+        spare = sum(sizes.values()) - self._cap // _SEGMENTS_IN_CAP
+        for name, size in sizes.items():
+            if over <= 0 and (short <= 0 or spare < size):
+                break
+            path = os.path.join(self._path, name)
+            if name not in self._open_names.values() and (not size or SIGNATURE in read_at(path, 0, 16)):
+                os.unlink(path)
+                over, short, spare = over - size, short - size, spare - size
+        self._cramped = short > reserve / 2
+
+    def sync(self) -> None:
+        for writer in filter(None, (self._segment, self._clip)):
+            writer.sync()
+
+    def close(self) -> None:
+        for writer in filter(None, (self._segment, self._clip)):
+            writer.close()
+        os.close(self._lock)

@@ -1,0 +1,104 @@
+"""A block is a run of zstd frames, each a checksummed msgpack record. docs/format.md describes them."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import msgspec
+import zstandard
+from msgspec import Raw
+
+from zhtop.model.base import Count, Record, Time, UserError
+from zhtop.model.sample import Sample
+
+MAGIC = zstandard.FRAME_HEADER
+HEAD, TICK, SUMMARY = range(3)
+MOST_FRAME_BYTES, MOST_BLOCK_BYTES = 2 << 20, 8 << 20
+_NIL = Raw(b"\xc0")
+_MOST_FAILURES = 200
+
+
+class Head(Record, frozen=True):
+    start: Time
+    digest_version: int
+    digest: Raw  # what the diagnosis knew before the block
+
+
+class Tick(Record, frozen=True):
+    number: Count  # within the block
+    repeats: Count  # bit n: field n of the Sample is as in the previous one, and is left at its default
+    sample: Sample
+    profile: Raw = _NIL
+
+
+class _Envelope(Record, frozen=True):
+    kind: int
+    body: Raw
+
+
+class Frame(NamedTuple):
+    kind: int | None  # None where bytes are damaged or cut short
+    body: Raw
+    end: int
+
+
+class TooLarge(UserError):
+    def __init__(self) -> None:
+        limits = f"{MOST_FRAME_BYTES >> 20} MiB a sample or {MOST_BLOCK_BYTES >> 20} MiB a block"
+        super().__init__(f"the recording unpacks past the limit of {limits}")
+
+
+class FrameWriter:
+    def __init__(self) -> None:
+        self._compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
+        self._encoder = msgspec.msgpack.Encoder()
+        self.unpacked = 0
+
+    def pack(self, value: object) -> Raw:
+        return Raw(self._encoder.encode(value))
+
+    def frame(self, kind: int, record: Record) -> bytes:
+        payload = self._encoder.encode((kind, record))
+        self.unpacked += len(payload)
+        return self._compressor.compress(payload)
+
+
+_envelopes = msgspec.msgpack.Decoder(_Envelope)
+
+
+def _open(decompressor: zstandard.ZstdDecompressor, data: memoryview, exact: bool) -> _Envelope | None:
+    try:
+        header = zstandard.get_frame_parameters(data[:18])
+        if not header.has_checksum or not 0 < header.content_size <= MOST_FRAME_BYTES:
+            return None
+        return _envelopes.decode(decompressor.decompress(data, allow_extra_data=not exact))
+    except (zstandard.ZstdError, msgspec.DecodeError, RecursionError):
+        return None
+
+
+def _is_bomb(data: memoryview) -> bool:
+    """Damage can make any frame claim a huge size; a bomb really unpacks to one."""
+    try:
+        reader = zstandard.ZstdDecompressor(max_window_size=1 << 27).stream_reader(data)
+        return len(reader.read(MOST_FRAME_BYTES + 1)) > MOST_FRAME_BYTES
+    except zstandard.ZstdError:
+        return False
+
+
+def read_frames(data: bytes) -> Iterator[Frame]:
+    """Finds each frame by its magic number, so damage costs only the frames that it touches."""
+    decompressor, view = zstandard.ZstdDecompressor(), memoryview(data)
+    start, failures = data.find(MAGIC), 0
+    while start >= 0 and failures < _MOST_FAILURES:
+        following = data.find(MAGIC, start + 1)
+        end = len(data) if following < 0 else following
+        if envelope := _open(decompressor, view[start:end], exact=True):
+            yield Frame(envelope.kind, envelope.body, end)
+        else:
+            failures += 1
+            # Intact, if junk follows it or the magic number happens to occur inside it.
+            if envelope := _open(decompressor, view[start:], exact=False):
+                yield Frame(envelope.kind, envelope.body, start + 1)
+            elif _is_bomb(view[start:]):
+                raise TooLarge
+            yield Frame(None, _NIL, start + bool(envelope))
+        start = following

@@ -1,0 +1,139 @@
+"""Opens a recording: a file, a directory of them, or a stream. It may still be growing."""
+
+import os
+import re
+import stat
+import threading
+from operator import attrgetter
+
+from zhtop.history.block import Block, FileBlock, read_at
+from zhtop.history.contents import Contents, stored_summary
+from zhtop.history.frames import MAGIC
+from zhtop.history.index import SIGNATURE, read_index
+from zhtop.history.timeline import Timeline
+from zhtop.model.base import UserError
+
+SEGMENT, CLIP = re.compile(r"zhtop-\d{8}T\d{6}Z(-\d+)?\.zht"), re.compile(r"clip-\d{8}T\d{6}Z(-\d+)?\.zht")
+_SNIFF_BYTES = 1 << 20
+
+
+class _File:
+    def __init__(self, file: str | int) -> None:
+        self._file, self._size = file, 0
+        self.blocks: list[FileBlock] = []
+
+    def refresh(self) -> bool:
+        """Takes in what was appended, and says whether anything was."""
+        try:
+            size = os.stat(self._file).st_size
+        except FileNotFoundError:
+            size = 0
+        if size <= self._size or (not self.blocks and not self._looks_right(size)):
+            return False
+        self._size = size
+        entries = read_index(self._file, self.blocks[-1].offset + 1 if self.blocks else 0, size)
+        if not self.blocks and (not entries or entries[0].offset):  # the first marker is damaged
+            block = FileBlock(self._file, 0, 0, entries[0].offset if entries else size)
+            if traces := Contents(block, whole=False).update().traces:
+                block.start = traces[0].end
+                self.blocks.append(block)
+        self.blocks += [FileBlock(self._file, entry.start, entry.offset, 0) for entry in entries]
+        for block, end in zip(
+            reversed(self.blocks[-len(entries) - 1 :]), [size, *(e.offset for e in reversed(entries))]
+        ):
+            block.size = end - block.offset
+        return True
+
+    def _looks_right(self, size: int) -> bool:
+        """So that a huge file of another kind is refused without being searched."""
+        if SIGNATURE in read_at(self._file, 0, 16):
+            return True
+        ends = read_at(self._file, 0, _SNIFF_BYTES), read_at(self._file, max(size - _SNIFF_BYTES, 0), _SNIFF_BYTES)
+        return any(SIGNATURE in end for end in ends) or (size < _SNIFF_BYTES and MAGIC in ends[0])
+
+
+class Recording:
+    def __init__(self, path: str, wait: bool = False) -> None:
+        """With `wait`, a recording that has no sample yet is no error."""
+        self.name = "standard input" if path == "-" else path
+        self._directory = path if os.path.isdir(path) else None
+        self._files: dict[str | int, _File] = {}
+        self._blocks: list[Block] = []
+        self._spooler: threading.Thread | None = None
+        self.timeline = Timeline(lambda: self._blocks)
+        if path == "-" or not (self._directory or stat.S_ISREG(os.stat(path).st_mode)):
+            self._spool(path, wait)
+        elif not self._directory:
+            self._files[path] = _File(path)
+        self.refresh()
+        if not wait:
+            self.require_samples()
+
+    @property
+    def streaming(self) -> bool:
+        return bool(self._spooler and self._spooler.is_alive())
+
+    def require_samples(self) -> None:
+        if not self._blocks:
+            raise UserError(
+                f"{self.name} " + ("holds no zhtop recording" if self._directory else "is not a zhtop recording")
+            )
+        if not any(Contents(block, whole=False).update().traces for block in self._blocks[:100]):
+            raise UserError(f"{self.name} is damaged or cut short, and has no whole sample")
+
+    def _spool(self, path: str, wait: bool) -> None:
+        """A stream cannot seek, so it is copied to a nameless file."""
+        import tempfile
+
+        if path == "-" and os.isatty(0):
+            raise UserError("standard input is a terminal; pipe a recording in, or name a file")
+        source = os.dup(0) if path == "-" else os.open(path, os.O_RDONLY)
+        self._spooled = spool = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - lives as long as the recording
+
+        def copy() -> None:
+            head = b""
+            while chunk := os.read(source, 1 << 16):
+                head += chunk[: _SNIFF_BYTES - len(head)]
+                if len(head) >= _SNIFF_BYTES and SIGNATURE not in head:
+                    break
+                spool.write(chunk)
+            os.close(source)
+
+        self._files[spool.fileno()] = _File(spool.fileno())
+        self._spooler = threading.Thread(target=copy, name="stream", daemon=True)
+        self._spooler.start()
+        if not wait:
+            self._spooler.join()
+
+    def refresh(self) -> bool:
+        changed = False
+        if self._directory:
+            names = [name for name in sorted(os.listdir(self._directory)) if name.endswith(".zht")]
+            paths = [os.path.join(self._directory, name) for name in names]
+            changed = bool(self._files.keys() - paths)
+            self._files = {path: self._files.get(path) or _File(path) for path in paths if os.path.isfile(path)}
+        for file in self._files.values():
+            changed |= file.refresh()
+        if changed:
+            # A clip repeats blocks of the segments; the longest copy of each counts.
+            blocks = sorted((b for file in self._files.values() for b in file.blocks), key=attrgetter("start", "size"))
+            self._blocks = list({block.start: block for block in blocks}.values())
+        return changed
+
+    def losses(self) -> list[str]:
+        """What was found to be missing in the parts that have been read."""
+        from zhtop.model.times import stamp
+
+        latest = self.timeline.latest()
+        if latest is None:
+            return []
+        found = [
+            f"damaged near {stamp(at, latest.sample)}: {loss}" for at, loss in sorted(self.timeline.losses.items())
+        ]
+        if self._blocks[-1].start not in self.timeline.losses and stored_summary(self._blocks[-1]) is None:
+            found.append(
+                f"not closed: it ends at {stamp(latest.sample.time, latest.sample)}, cut short or still growing"
+            )
+        if any(file.blocks and file.blocks[0].offset for file in self._files.values()):
+            found.append("damaged at its start: what came before the first intact minute is lost")
+        return found

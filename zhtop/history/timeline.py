@@ -1,0 +1,166 @@
+"""Random access to history. Live and replay differ only in where the blocks come from."""
+
+from bisect import bisect_left, bisect_right
+from collections import OrderedDict
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from operator import attrgetter
+from typing import TypeVar
+
+from zhtop.diagnosis.digest import Digest, Moment
+from zhtop.history.block import Block
+from zhtop.history.contents import Contents, stored_summary
+from zhtop.history.trace import SLOT_SECONDS, Summary, Trace, keep_marks, merge, summarise
+from zhtop.model.events import Event
+from zhtop.model.text import plural
+
+T = TypeVar("T")
+_DECODED, _TRACED, _SUMMARIES, _COLUMNS = 3, 24, 1500, 2000
+_start = attrgetter("start")
+_time = attrgetter("sample.time")
+
+
+def _cached(cache: OrderedDict[Block, T], most: int, block: Block, make: Callable[[], T]) -> T:
+    if block not in cache:
+        cache[block] = make()
+        if len(cache) > most:
+            cache.popitem(last=False)
+    cache.move_to_end(block)
+    return cache[block]
+
+
+class Timeline:
+    def __init__(self, blocks: Callable[[], Sequence[Block]]) -> None:
+        self._blocks = blocks
+        self._decoded: OrderedDict[Block, Contents] = OrderedDict()
+        self._traced: OrderedDict[Block, Contents] = OrderedDict()
+        self._summaries: OrderedDict[Block, tuple[int, Summary]] = OrderedDict()
+        self._columns: dict[tuple[float, int], Trace | None] = {}
+        # The newest blocks as the collector made them, which saves decoding them. Replaced whole.
+        self.fresh: dict[Block, tuple[list[Moment], list[Trace]]] = {}
+        self.losses: dict[float, str] = {}  # by the start of the block
+
+    @property
+    def start(self) -> float:
+        return self._blocks()[0].start
+
+    def latest(self) -> Moment | None:
+        return self.at(float("inf"))
+
+    def at(self, time: float) -> Moment | None:
+        """The last Moment at or before the time, or else the first of all."""
+        blocks = self._blocks()
+        after = bisect_right(blocks, time, key=_start)
+        for index in range(after - 1, -1, -1):
+            moments = self._moments(blocks[index])
+            if count := bisect_right(moments, time, key=_time):
+                return moments[count - 1]
+        return self.after(float("-inf"))
+
+    def after(self, time: float) -> Moment | None:
+        return next(self.between(time, float("inf")), None)
+
+    def covering(self, time: float) -> Moment | None:
+        return self.after(time - 0.0005) or self.latest()
+
+    def between(self, start: float, end: float) -> Iterator[Moment]:
+        """Those after `start`, up to and including `end`."""
+        for block in self._overlapping(start, end):
+            moments = self._moments(block)
+            yield from moments[bisect_right(moments, start, key=_time) : bisect_right(moments, end, key=_time)]
+
+    def play(self, start: float = float("-inf"), end: float = float("inf")) -> Iterator[tuple[Digest, Moment]]:
+        """Like `between`, for one pass over any length: nothing is cached, and each Moment has the digest before it."""
+        known = None
+        for block in self._overlapping(start, end):
+            contents = self._checked(block, Contents(block, carried=known))
+            known = contents.before
+            for moment in contents.moments:
+                if start < moment.sample.time <= end:
+                    yield known, moment
+                known = moment.digest
+
+    def marks(self, start: float = float("-inf"), end: float = float("inf")) -> list[Event]:
+        """Events that were noted between the times. A long spike is in the block in which it was last seen."""
+        marks = {}
+        for block in self._overlapping(start, end):
+            fresh = self.fresh.get(block)
+            found = keep_marks(m for moment in fresh[0] for m in moment.marks) if fresh else self._summary(block).marks
+            marks.update({(mark.kind, mark.time, mark.cpu): mark for mark in found})
+        return sorted(marks.values(), key=attrgetter("time"))
+
+    def worst_spike(self) -> Event | None:
+        spikes = (mark for mark in self.marks() if mark.kind == "spike")
+        return max(spikes, key=lambda mark: (mark.severity, mark.seconds or 0), default=None)
+
+    def columns(self, first: int, count: int, zoom: float, end: float) -> list[Trace | None]:
+        """Column n covers n*zoom to (n+1)*zoom, from samples up to `end`. None is a gap."""
+        known, begins = self._columns, self.start
+        if len(known) > _COLUMNS:
+            known.clear()
+        wanted = range(max(first, int(begins // zoom) - int(60 / zoom) - 2), min(first + count, int(end // zoom) + 1))
+        whole = int(end // zoom) - 1  # later ones may yet get more samples
+        missing = [index for index in wanted if index > whole or (zoom, index) not in known]
+        made: dict[int, Trace | None] = {}
+        if missing:
+            parts: dict[int, list[Trace]] = {index: [] for index in missing}
+            for trace in self._traces(missing[0] * zoom, (missing[-1] + 1) * zoom, zoom, end):
+                low = int(trace.start // zoom)
+                for index in range(max(low, missing[0]), min(max(low + 1, int(trace.end // zoom)), missing[-1] + 1)):
+                    if index in parts:
+                        parts[index].append(trace)
+            made = {index: merge(traces) if traces else None for index, traces in parts.items()}
+            known.update({(zoom, index): trace for index, trace in made.items() if index <= whole})
+        return [
+            made[i] if i in made else known.get((zoom, i)) if i in wanted else None for i in range(first, first + count)
+        ]
+
+    def _traces(self, start: float, stop: float, zoom: float, end: float) -> Iterator[Trace]:
+        blocks = self._overlapping(start, float("inf"))
+        for block in blocks[: bisect_right(blocks, stop, key=_start) + 1]:
+            if block.start > end:
+                break
+            fresh = self.fresh.get(block)
+            traces = fresh[1] if fresh else self._summary(block).slots if zoom % SLOT_SECONDS == 0 else None
+            if traces is None or (not fresh and traces and traces[-1].end > end):
+                contents = self._decoded.get(block) or _cached(
+                    self._traced, _TRACED, block, partial(Contents, block, False)
+                )
+                traces = self._checked(block, contents).traces
+            yield from traces[
+                bisect_left(traces, start, key=attrgetter("end")) : bisect_right(traces, end, key=attrgetter("end"))
+            ]
+
+    def _overlapping(self, start: float, end: float) -> Sequence[Block]:
+        blocks = self._blocks()
+        return blocks[max(bisect_right(blocks, start, key=_start) - 1, 0) : bisect_right(blocks, end, key=_start)]
+
+    def _moments(self, block: Block) -> list[Moment]:
+        if fresh := self.fresh.get(block):
+            return fresh[0]
+        return self._checked(block, _cached(self._decoded, _DECODED, block, lambda: Contents(block))).moments
+
+    def _summary(self, block: Block) -> Summary:
+        def make() -> tuple[int, Summary]:
+            size, summary = block.size, stored_summary(block)
+            if summary is None:
+                marks = [mark for moment in self._moments(block) for mark in moment.marks]
+                summary = summarise(block.start, self._decoded[block].traces, marks)
+            return size, summary
+
+        if block in self._summaries and self._summaries[block][0] != block.size:
+            del self._summaries[block]
+        return _cached(self._summaries, _SUMMARIES, block, make)[1]
+
+    def _checked(self, block: Block, contents: Contents) -> Contents:
+        contents.update()
+        losses = (
+            contents.lost and f"{plural(contents.lost, 'sample')} lost",
+            contents.headless and "what came before is forgotten",
+            contents.cut and "the rest of that minute is lost",
+        )
+        if said := [loss for loss in losses if isinstance(loss, str)]:
+            self.losses[block.start] = ", ".join(said)
+        else:
+            self.losses.pop(block.start, None)
+        return contents

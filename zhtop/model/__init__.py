@@ -1,0 +1,1 @@
+"""Frozen, typed records of what was observed and concluded. No I/O."""

@@ -1,0 +1,47 @@
+"""Memory cgroup counts, who makes and removes cgroups, and the limits on those that run."""
+
+from zhtop.model.base import Count, Record, Seconds, Time
+from zhtop.model.profile import Owner
+
+
+class CgroupChange(Record, frozen=True):
+    time: Time
+    owner: Owner
+    removed: bool
+    nested: bool = False  # made inside the owner's own cgroup, which lives on
+
+
+class Memcgs(Record, frozen=True):
+    at: Time
+    live: Count
+    dying: Count
+    method: str
+    estimate: str = ""  # why the counts are not exact, if they are not
+    changes: tuple[CgroupChange, ...] = ()
+    levels: tuple[tuple[Time, Count], ...] = ()  # the dying count between readings, taken around removals
+    parents: tuple[tuple[str, Count], ...] = ()  # v2: where the dying ones sit
+    missed: Count = 0  # times that changes came too fast to follow
+
+
+class GroupLimits(Record, frozen=True):
+    owner: Owner
+    weight: Count | None = None  # on the v2 scale, where 100 is the default
+    periods: Count | None = None
+    throttled: Count | None = None  # periods in which the CPU quota ran out
+    pids: Count | None = None
+    pids_max: Count | None = None
+
+    @property
+    def throttled_percent(self) -> float | None:
+        if self.periods is None or self.throttled is None:
+            return None
+        return 100 * self.throttled / self.periods if self.periods else 0
+
+
+class Limits(Record, frozen=True):
+    at: Time
+    seconds: Seconds
+    groups: tuple[GroupLimits, ...]
+
+    def of(self, owner: Owner) -> GroupLimits | None:
+        return next((group for group in self.groups if group.owner == owner), None)

@@ -1,0 +1,22 @@
+"""Things that happened at a point in time."""
+
+from zhtop.model.base import Count, Cpu, Record, Seconds, Time
+
+INFO, WARNING, CRITICAL = 0, 1, 2
+SEVERITIES = ("info", "warning", "critical")
+
+
+class Event(Record, frozen=True):
+    time: Time
+    kind: str
+    subject: str = ""  # the NIC, unit, pod or task; a note's text
+    cpu: Cpu | None = None
+    queue: Count | None = None
+    reason: str = ""
+    seconds: Seconds | None = None  # how long it lasted, or had lasted when it was logged
+    backlog: bool = False  # was in the kernel log before zhtop started
+    count: Count = 1
+    # Filled in by the diagnosis; sources leave these alone.
+    severity: Count = INFO
+    first: Time | None = None  # of the repeats folded into this one
+    cpus: Count = 1

@@ -1,0 +1,1 @@
+"""One module per kernel interface: a thin read and a pure parser."""

@@ -1,0 +1,63 @@
+"""CPU weight, throttling and PID limits of the cgroups whose tasks were seen to run."""
+
+import posixpath
+
+from zhtop.model.cgroups import GroupLimits, Limits
+from zhtop.model.profile import Owner
+from zhtop.sources.cgroups.counts import parse_flat_keyed
+from zhtop.sources.cgroups.mounts import Mount, find_mounts, is_real_root, mounts_of
+from zhtop.sources.clock import Clock
+from zhtop.sources.counters import rise
+from zhtop.sources.root import Root, Unavailable
+
+_V1_DEFAULT_SHARES, _V2_DEFAULT_WEIGHT = 1024, 100
+
+
+class LimitSource:
+    def __init__(self, root: Root, clock: Clock) -> None:
+        self._root, self._clock = root, clock
+        self._mounts: dict[str, Mount] = {}
+        self._periods: dict[Owner, tuple[int | None, int | None]] = {}
+        self._at = clock.now()
+
+    def read(self, memberships: dict[Owner, dict[str, str]]) -> Limits:
+        self._root.require_host_namespace("cgroup")
+        if not self._mounts:
+            mounts = [mount for mount in find_mounts(self._root) if is_real_root(self._root, mount)]
+            self._mounts = {name: found[0] for name in ("cpu", "pids") if (found := mounts_of(name, mounts))}
+            if not self._mounts:
+                raise Unavailable("no cgroup hierarchy with the cpu or pids controller is visible")
+        before, self._at = self._at, self._clock.now()
+        old, self._periods = self._periods, {}
+        groups = []
+        for owner, membership in memberships.items():
+            cpu, pids = self._lineage("cpu", membership), self._lineage("pids", membership)
+            stats = (parse_flat_keyed(self._root.optional(f"{path}/cpu.stat")) for path in cpu)
+            stat = next((stat for stat in stats if stat.get(b"nr_periods")), {b"nr_periods": 0, b"nr_throttled": 0})
+            counts = self._periods[owner] = stat.get(b"nr_periods"), stat.get(b"nr_throttled")
+            periods, throttled = (0, 0) if counts == (0, 0) else map(rise, old.get(owner, (None, None)), counts)
+            groups.append(GroupLimits(owner, self._weight(cpu), periods, throttled, *self._tightest(pids)))
+        return Limits(self._at, round(self._at - before, 3), tuple(groups))
+
+    def _lineage(self, controller: str, membership: dict[str, str]) -> list[str]:
+        """The cgroup's directory and its ancestors', short of the root."""
+        mount = self._mounts.get(controller)
+        path = membership.get(controller if mount and mount.version == 1 else "", "/")
+        lineage = []
+        while mount and path.strip("/"):
+            lineage.append(mount.path + path)
+            path = posixpath.dirname(path)
+        return lineage
+
+    def _weight(self, lineage: list[str]) -> int | None:
+        """The top-level group's weight is the one that competes with the kernel's own threads."""
+        for path in lineage[-1:]:
+            if shares := self._root.integer(f"{path}/cpu.shares"):
+                return round(shares * _V2_DEFAULT_WEIGHT / _V1_DEFAULT_SHARES)
+            return self._root.integer(f"{path}/cpu.weight")
+        return None
+
+    def _tightest(self, lineage: list[str]) -> tuple[int | None, int | None]:
+        limited = [(path, most) for path in lineage if (most := self._root.integer(f"{path}/pids.max"))]
+        usage = [(self._root.integer(f"{path}/pids.current"), most) for path, most in limited]
+        return max(usage, key=lambda pair: (pair[0] or 0) / pair[1], default=(None, None))

@@ -1,0 +1,120 @@
+"""Keeps the list of live cgroup directories, by inotify as far as zhtop's share of watches goes, then by polling."""
+
+import os
+from collections import deque
+from dataclasses import dataclass, field
+
+from zhtop.sources.cgroups.inotify import APPEARED, IS_DIRECTORY, OVERFLOW, Inotify
+from zhtop.sources.root import Root
+
+# Watches come out of the quota that kubelet needs too.
+_MOST_WATCHES, _QUOTA_SHARE = 2000, 10
+_POLLS_PER_READ = 64
+
+Change = tuple[str, bool]  # a path, and whether it was removed
+
+
+@dataclass(slots=True)
+class _Directory:
+    watch: int | None = None
+    children: dict[str, int | None] = field(default_factory=dict)  # name -> inode, once listed
+
+
+class CgroupTree:
+    """Paths are relative to the mount; the root is ""."""
+
+    def __init__(self, root: Root, mount: str) -> None:
+        self._base = root.path(mount)
+        quota = Root().integer("/proc/sys/fs/inotify/max_user_watches") or 8192
+        self._budget = min(_MOST_WATCHES, quota // _QUOTA_SHARE)
+        self._inotify = Inotify()
+        self._watched: dict[int, str] = {}
+        self._unwatched: dict[str, None] = {}  # in the order of their next poll
+        self.directories: dict[str, _Directory] = {}
+        self.overflows = 0
+        self._add("", [])
+
+    def fileno(self) -> int | None:
+        return self._inotify.fd
+
+    @property
+    def unwatched(self) -> int:
+        return len(self._unwatched)
+
+    def drain(self) -> list[Change]:
+        changes: list[Change] = []
+        for watch, mask, name in self._inotify.events():
+            if mask & OVERFLOW:
+                self.overflows += 1
+                for path in list(self.directories):
+                    self._compare(path, changes)
+            elif mask & IS_DIRECTORY and (parent := self._watched.get(watch)) is not None:
+                children = self.directories[parent].children
+                if mask & APPEARED and name not in children:
+                    children[name] = None
+                    self._add(f"{parent}/{name}", changes)
+                elif not mask & APPEARED and name in children:
+                    del children[name]
+                    self._remove(f"{parent}/{name}", changes)
+        return changes
+
+    def poll(self) -> list[Change]:
+        """Looks at the next few directories that have no watch."""
+        changes: list[Change] = []
+        for _ in range(min(_POLLS_PER_READ, len(self._unwatched))):
+            if (path := next(iter(self._unwatched), None)) is not None:
+                del self._unwatched[path]
+                self._watch(path)
+                self._compare(path, changes)
+        return changes
+
+    def _watch(self, path: str) -> None:
+        watch = self._inotify.add(self._base + path) if len(self._watched) < self._budget else None
+        if watch is None:
+            self._unwatched[path] = None
+        else:
+            self._watched[watch], self.directories[path].watch = path, watch
+
+    def _list(self, path: str) -> dict[str, int | None]:
+        try:
+            with os.scandir(self._base + path) as entries:
+                return {entry.name: entry.inode() for entry in entries if entry.is_dir(follow_symlinks=False)}
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+
+    def _add(self, top: str, changes: list[Change]) -> None:
+        queue = deque([top])  # breadth first, so that the watches go to the parents
+        while queue:
+            path = queue.popleft()
+            directory = self.directories[path] = _Directory()
+            self._watch(path)
+            directory.children = self._list(path)
+            queue.extend(f"{path}/{name}" for name in directory.children)
+            changes.append((path, False))
+
+    def _remove(self, top: str, changes: list[Change]) -> None:
+        queue = [top]
+        while queue:
+            path = queue.pop()
+            directory = self.directories.pop(path)
+            queue.extend(f"{path}/{name}" for name in directory.children)
+            self._unwatched.pop(path, None)
+            if directory.watch is not None and self._watched.get(directory.watch) == path:
+                # cgroupfs does not drop the watch of a removed directory by itself.
+                del self._watched[directory.watch]
+                self._inotify.remove(directory.watch)
+            changes.append((path, True))
+
+    def _compare(self, path: str, changes: list[Change]) -> None:
+        if (directory := self.directories.get(path)) is None:
+            return
+        old, new = directory.children, self._list(path)
+        directory.children = new
+        kept = {name for name, inode in old.items() if name in new and inode in (None, new[name])}
+        for name in old.keys() - kept:
+            self._remove(f"{path}/{name}", changes)
+        for name in new.keys() - kept:
+            self._add(f"{path}/{name}", changes)
+
+    def close(self) -> None:
+        self._inotify.close()

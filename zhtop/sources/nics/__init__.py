@@ -1,0 +1,1 @@
+"""Network devices: their queues, the cores that serve them, and their counters."""

@@ -1,0 +1,133 @@
+"""One network device: who serves its queues, and how its counters moved."""
+
+import os
+import re
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from zhtop.model.events import Event
+from zhtop.model.nics import Counter, Nic, Queue
+from zhtop.model.text import clean
+from zhtop.sources.counters import counter, rise
+from zhtop.sources.host import parse_cpu_list
+from zhtop.sources.interrupts import Line
+from zhtop.sources.nics.drivers import Layout, Stats, queue_irqs
+from zhtop.sources.root import Root
+
+NO_STATS = Stats({}, None, {}, {})
+_FLOWS = ("rx_packets", "tx_packets", "rx_bytes", "tx_bytes", "stops", "missed")
+
+Totals = tuple[int, int, int]  # received bytes, sent bytes, drops
+
+
+def parse_net_dev(raw: bytes) -> dict[str, Totals]:
+    totals = {}
+    for line in raw.split(b"\n")[2:]:
+        name, _, rest = line.rpartition(b":")
+        fields = rest.split()
+        if len(fields) >= 12 and b"".join(fields).isdigit():
+            totals[os.fsdecode(name.strip())] = int(fields[0]), int(fields[8]), int(fields[3]) + int(fields[11])
+    return totals
+
+
+class Device:
+    def __init__(self, root: Root, name: str) -> None:
+        self._root, self.name = root, name
+        self._sysfs = f"/sys/class/net/{name}"
+        self.ifindex = root.integer(f"{self._sysfs}/ifindex")
+        self.bus_id = root.link_name(f"{self._sysfs}/device")
+        self.hardware = root.exists(f"{self._sysfs}/device")
+        listed = re.search(r"DRIVER=(\w+)", root.text(f"{self._sysfs}/device/uevent"))
+        self.nic = Nic(clean(name), root.link_name(f"{self._sysfs}/device/driver") or (listed[1] if listed else ""))
+        self.layout: Layout | None = None
+        self.stats_due = 0.0
+        self._stats, self._totals = NO_STATS, (0, 0, 0)
+        self._irq_names: dict[int, str] = {}
+        self._irqs: tuple[dict[int, int], dict[int, int]] = ({}, {})
+        self._mapped_at = 0.0
+        self._link_drops: int | None = None
+
+    def own_irqs(self, lines: dict[int, Line]) -> dict[int, str]:
+        # virtio's interrupts belong to the device's parent.
+        paths = [f"{self._sysfs}/device/msi_irqs"] + [f"{self._sysfs}/device/../msi_irqs"] * ("virtio" in self.bus_id)
+        listed = {int(name) for path in paths for name in self._root.listdir(path) if name.isdecimal()}
+        if listed:
+            return {irq: lines[irq].name for irq in listed & lines.keys()}
+        marks = tuple(f"-{mark}-" for mark in (self.nic.name, self.bus_id) if mark)
+        return {irq: line.name for irq, line in lines.items() if any(mark in f"-{line.name}" for mark in marks)}
+
+    def map_queues(self, lines: dict[int, Line], now: float) -> None:
+        """Costs the device nothing. A reset or irqbalance can move an IRQ at any time."""
+        names = self.own_irqs(lines)
+        if names != self._irq_names:
+            self._irq_names, self._irqs = names, queue_irqs(names)
+        receive, transmit = self._irqs
+        old = {queue.id: queue for queue in self.nic.queues if queue.id in self._stats.queues}
+        ids = sorted(self._stats.queues or receive.keys() | transmit.keys())
+        queues = []
+        for number in ids:
+            irq = receive.get(number, transmit.get(number))
+            cpu, tx_cpu = self._cpu_of(irq, lines), self._cpu_of(transmit.get(number), lines)
+            queues.append(replace(old.get(number) or Queue(number), irq=irq, cpu=cpu, tx_cpu=tx_cpu))
+        state = self._root.text(f"{self._sysfs}/operstate")
+        self.nic = replace(self.nic, queues=tuple(queues), up=state != "down" if state else None)
+        self._mapped_at = now
+
+    def _cpu_of(self, irq: int | None, lines: dict[int, Line]) -> int | None:
+        if irq is None:
+            return None
+        if self._root.live and lines[irq].fired_at > self._mapped_at:
+            return lines[irq].cpu
+        effective = parse_cpu_list(self._root.text(f"/proc/irq/{irq}/effective_affinity_list"))
+        return effective[0] if len(effective) == 1 else lines[irq].cpu
+
+    def count(self, stats: Stats, totals: Totals | None, now: float, note: str = "") -> None:
+        old, nic = self._stats, self.nic
+        queues = tuple(_queue(number, old.queues.get(number, {}), new) for number, new in sorted(stats.queues.items()))
+        rx_bytes = tx_bytes = drops = None
+        if totals:
+            drops = counter(nic.drops, totals[2])
+            if nic.drops:
+                rx_bytes, tx_bytes = rise(self._totals[0], totals[0]), rise(self._totals[1], totals[1])
+            self._totals = totals
+        self._stats = stats
+        self.nic = replace(
+            nic,
+            at=now,
+            seconds=round(now - nic.at, 3) if nic.at else 0,
+            queues=queues,
+            rx_bytes=rx_bytes,
+            tx_bytes=tx_bytes,
+            drops=drops,
+            total_resets=stats.resets,
+            reset_reasons=stats.reset_reasons,
+            allowances={name: _allowance(nic.allowances.get(name), total) for name, total in stats.allowances.items()},
+            note=note,
+        )
+
+    def report_resets(self, before: Nic, emit: Callable[[Event], None], now: float) -> None:
+        """For when the kernel log cannot be read."""
+        nic = self.nic
+        if resets := rise(before.total_resets, nic.total_resets):
+            reasons = [name for name, count in nic.reset_reasons.items() if count > before.reset_reasons.get(name, 0)]
+            emit(Event(now, "nic_reset", nic.name, reason=reasons[0] if reasons else "", count=resets))
+        old, self._link_drops = self._link_drops, self._root.integer(f"{self._sysfs}/carrier_down_count")
+        if not resets and nic.total_resets is None and (drops := rise(old, self._link_drops)):
+            emit(Event(now, "link_down", nic.name, count=drops))
+
+
+def _queue(number: int, old: dict[str, int], new: dict[str, int]) -> Queue:
+    restarted = any(new.get(name, 0) < value for name, value in old.items())
+    rises = (None if restarted else rise(old.get(name), new.get(name)) for name in _FLOWS)
+    rx_packets, tx_packets, rx_bytes, tx_bytes, stops, missed = rises
+    stalled = new.get("stops", 0) > new.get("wakes", 0) and rise(old.get("polls"), new.get("polls")) == 0
+    flows = rx_packets, tx_packets, rx_bytes, tx_bytes
+    return Queue(number, None, None, *flows, stops, missed, new.get("stops"), new.get("missed"), stalled)
+
+
+def _allowance(old: Counter | None, total: int) -> Counter:
+    # A failed device command reads as zero. Keeping the old total stops the next good read from looking like a burst.
+    if old and total == 0 and old.total and old.rise is not None:
+        return Counter(old.total)
+    return Counter(total, rise(old.total if old else None, total))

@@ -1,0 +1,112 @@
+"""Reads all NICs, gently: on ENA a stats read is a command to the device, under the kernel's network lock."""
+
+import errno
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from zhtop.model.events import Event
+from zhtop.model.nics import Nics
+from zhtop.sources.clock import Clock
+from zhtop.sources.interrupts import InterruptSource, Line
+from zhtop.sources.nics.device import NO_STATS, Device, Totals, parse_net_dev
+from zhtop.sources.nics.drivers import Layout, Stats
+from zhtop.sources.nics.ethtool import Ethtool
+from zhtop.sources.root import Root, Unavailable
+
+if TYPE_CHECKING:
+    from zhtop.sources.nics.qstats import QueueStats
+
+PERIOD = 5.0
+_SLOW_CALL, _BACK_OFF = 0.5, 60.0
+_VIRTUAL_SHOWN = 8
+
+
+class NicSource:
+    def __init__(
+        self,
+        root: Root,
+        clock: Clock,
+        interrupts: InterruptSource,
+        emit: Callable[[Event], None],
+        ethtool: Ethtool | None,
+    ) -> None:
+        self._root, self._clock, self._interrupts, self._emit, self._ethtool = root, clock, interrupts, emit, ethtool
+        self._devices: dict[str, Device] = {}
+        self._netlink: QueueStats | None = None
+        self.names_by_bus_id: dict[str, str] = {}
+        self.hold_until = 0.0  # set while a stall or reset is suspected
+        self.log_readable = True
+
+    def read(self) -> Nics:
+        self._root.require_host_namespace("net")
+        totals = parse_net_dev(self._root.optional("/proc/net/dev"))
+        names = [
+            name for name in self._root.listdir("/sys/class/net") or totals if name not in ("lo", "bonding_masters")
+        ]
+        if not names:
+            raise Unavailable("no network device is visible; in a container use --network=host")
+        lines = {int(line.label): line for line in self._interrupts.lines.values() if line.label.isdecimal()}
+        self._devices = {name: self._device(name, lines) for name in sorted(names)}
+        shown = [device for device in self._devices.values() if device.hardware]
+        shown = shown or list(self._devices.values())[:_VIRTUAL_SHOWN]
+        self.names_by_bus_id = {device.bus_id: device.nic.name for device in shown}
+        for device in shown:
+            before = device.nic
+            self._count(device, totals.get(device.name))
+            device.map_queues(lines, self._clock.now())
+            if not self.log_readable:
+                device.report_resets(before, self._emit, self._clock.now())
+        return Nics(tuple(device.nic for device in shown), len(names) - len(shown))
+
+    def _device(self, name: str, lines: dict[int, Line]) -> Device:
+        known = self._devices.get(name)
+        if known and (not known.layout or known.ifindex == self._root.integer(f"/sys/class/net/{name}/ifindex")):
+            return known
+        device = Device(self._root, name)
+        if not self._root.live:  # the copy may lack sysfs
+            device.hardware = device.hardware or bool(device.own_irqs(lines))
+        return device
+
+    def _count(self, device: Device, totals: Totals | None) -> None:
+        began = self._clock.now()
+        if self._ethtool is None:
+            device.count(NO_STATS, totals, began, "a copied tree has no ethtool counters")
+        elif began < self.hold_until:
+            device.nic = replace(device.nic, note="counters are not read while a stall is suspected")
+        elif began >= device.stats_due:
+            try:
+                stats, note = self._stats(device, self._ethtool), ""
+            except OSError as error:
+                unsupported = error.errno == errno.EOPNOTSUPP
+                stats, note = NO_STATS, "the driver has no counters" if unsupported else f"ethtool: {error.strerror}"
+            now = self._clock.now()
+            if now - began > _SLOW_CALL:
+                device.stats_due, note = (
+                    now + _BACK_OFF,
+                    f"the device was slow to answer; next read in {_BACK_OFF:.0f} s",
+                )
+            elif device.layout and not any("rx_packets" in queue for queue in stats.queues.values()):
+                self._add_netlink(device, stats)
+            device.count(stats, totals, now, note)
+
+    def _stats(self, device: Device, ethtool: Ethtool) -> Stats:
+        if device.layout is None:
+            driver, version = ethtool.driver(device.name)
+            device.nic = replace(device.nic, driver=driver, version=version)
+        values = ethtool.values(device.name)
+        if device.layout is None or len(values) != len(device.layout.names):
+            device.layout = Layout(ethtool.names(device.name))
+        if len(values) != len(device.layout.names):
+            raise OSError(errno.EAGAIN, "the counters changed while they were read")
+        return device.layout.pick(values)
+
+    def _add_netlink(self, device: Device, stats: Stats) -> None:
+        # pyroute2 takes 200 ms to import, which the first screen should not wait for.
+        if device.hardware and device.ifindex and device.nic.at:
+            from zhtop.sources.nics.qstats import QueueStats
+
+            self._netlink = self._netlink or QueueStats()
+            for number, counts in self._netlink.read(device.ifindex).items():
+                stats.queues.setdefault(number, {}).update(counts)

@@ -1,0 +1,89 @@
+"""One core's perf event and the ring buffer that the kernel writes its records into."""
+
+import ctypes
+import errno
+import mmap
+import os
+import struct
+import time
+
+from zhtop.sources.root import Unavailable, libc
+
+_SYSCALLS = {"x86_64": 298, "aarch64": 241}
+_SOFTWARE, _CPU_CLOCK, _DUMMY = 1, 0, 9
+_TID, _TIME, _CALLCHAIN, _CGROUP_ID = 0x2, 0x4, 0x20, 0x200000
+_COMM, _TASK, _WATERMARK, _SAMPLE_ID_ALL = 1 << 9, 1 << 13, 1 << 14, 1 << 18
+_NO_USER_CHAIN, _USE_CLOCK, _CGROUP_RECORDS = 1 << 22, 1 << 25, 1 << 32
+_CLOSE_ON_EXEC = 8
+_HEAD, _TAIL = 1024 // 8, 1032 // 8
+
+# Ten seconds of samples at 49 Hz with stacks 28 frames deep.
+SAMPLE_BYTES = 128 * 1024
+# Forks and renames have a ring of their own, so that a fork storm cannot push out samples.
+SIDEBAND_BYTES = 32 * 1024
+
+
+def _open_event(cpu: int, config: int, period: int, fields: int, flags: int, size: int) -> int:
+    machine = os.uname().machine
+    if machine not in _SYSCALLS:
+        raise Unavailable(f"sampling is not supported on {machine}")
+    attr = ctypes.create_string_buffer(128)
+    flags |= _WATERMARK | _USE_CLOCK
+    struct.pack_into("=IIQQQQQI", attr, 0, _SOFTWARE, len(attr), config, period, fields, 0, flags, size)
+    struct.pack_into("=i", attr, 92, time.CLOCK_MONOTONIC)
+    arguments = map(ctypes.c_long, (-1, cpu, -1, _CLOSE_ON_EXEC))
+    fd = int(libc.syscall(ctypes.c_long(_SYSCALLS[machine]), attr, *arguments))
+    if fd < 0:
+        code = ctypes.get_errno()
+        raise OSError(code, os.strerror(code))
+    return fd
+
+
+class Ring:
+    def __init__(self, cpu: int, config: int, period: int, fields: int, flags: int, size: int) -> None:
+        self._size = max(size, mmap.PAGESIZE)
+        fd = _open_event(cpu, config, period, fields, flags, self._size)
+        try:
+            self._map = mmap.mmap(fd, mmap.PAGESIZE + self._size)
+        finally:
+            os.close(fd)  # the map keeps the event alive
+        self._control = memoryview(self._map).cast("Q")
+
+    def drain(self) -> bytes:
+        head, tail = self._control[_HEAD], self._control[_TAIL]
+        if head == tail:
+            return b""
+        start = mmap.PAGESIZE + tail % self._size
+        data = self._map[start : start + head - tail]
+        if wrapped := head - tail - len(data):
+            data += self._map[mmap.PAGESIZE : mmap.PAGESIZE + wrapped]
+        self._control[_TAIL] = head
+        return data
+
+    def close(self) -> None:
+        self._control.release()
+        self._map.close()
+
+
+class PerfEvents:
+    """Opens rings. Idle time is sampled too, since softirqs run there."""
+
+    def __init__(self) -> None:
+        self.cgroup_ids = True
+
+    def samples(self, cpu: int, hz: int) -> Ring:
+        fields = _TID | _TIME | _CALLCHAIN | (_CGROUP_ID if self.cgroup_ids else 0)
+        try:
+            return Ring(cpu, _CPU_CLOCK, 10**9 // hz, fields, _NO_USER_CHAIN, SAMPLE_BYTES)
+        except OSError as error:
+            if error.errno != errno.EINVAL or not self.cgroup_ids:
+                raise
+        older = PerfEvents()  # cgroup ids came with Linux 5.7
+        older.cgroup_ids = False
+        ring = older.samples(cpu, hz)
+        self.cgroup_ids = False
+        return ring
+
+    def sideband(self, cpu: int) -> Ring:
+        flags = _COMM | _TASK | _SAMPLE_ID_ALL | (_CGROUP_RECORDS if self.cgroup_ids else 0)
+        return Ring(cpu, _DUMMY, 0, _TIME, flags, SIDEBAND_BYTES)

@@ -1,0 +1,1 @@
+"""systemd, over the system bus."""

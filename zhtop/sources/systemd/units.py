@@ -1,0 +1,119 @@
+"""Watches systemd's services for restarts and failures."""
+
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from zhtop.model.events import Event
+from zhtop.model.text import clean
+from zhtop.model.units import Units
+from zhtop.sources.clock import Clock
+from zhtop.sources.root import Root, Unavailable
+from zhtop.sources.systemd.service import Service
+
+if TYPE_CHECKING:
+    from zhtop.sources.systemd.bus import SystemdBus
+
+SOCKET = "/run/dbus/system_bus_socket"
+_EXIT_PROPERTIES = ("Result", "ExecMainCode", "ExecMainStatus")
+# Past this many signals in one read, asking now and then is cheaper than listening.
+_STORM_SIGNALS = 400
+_STORM_SECONDS, _STORM_POLL = 60.0, 10.0
+_SHOWN = 256
+
+
+class UnitSource:
+    def __init__(self, root: Root, clock: Clock, emit: Callable[[Event], None], socket_path: str = SOCKET) -> None:
+        self._root, self._clock, self._emit, self._socket_path = root, clock, emit, socket_path
+        self._bus: SystemdBus | None = None
+        self._services: dict[str, Service] = {}
+        self._units = Units((), 0)
+        self._changed = False
+        self._listening = False
+        self._storm_until = self._poll_at = 0.0
+        self.running: tuple[str, ...] = ()
+        self.problem = ""
+
+    def read(self) -> Units:
+        try:
+            self._refresh()
+        except (OSError, Unavailable) as error:
+            self.close()
+            if isinstance(error, Unavailable):
+                raise
+            raise Unavailable(f"lost the system bus ({error.strerror or 'no answer'}); reconnecting") from error
+        if self._changed:
+            self._changed, services = False, self._services.values()
+            troubled = sorted((s for s in services if s.troubled), key=lambda s: (-(s.restarts or 0), s.name))
+            self._units = Units(tuple(service.unit() for service in troubled[:_SHOWN]), len(services))
+            self.running = tuple(sorted(clean(s.name) for s in services if s.active in ("active", "activating")))
+        return self._units
+
+    def _refresh(self) -> None:
+        storm = time.monotonic() < self._storm_until
+        self.problem = f"units change too fast to follow; polling every {_STORM_POLL:.0f} s" if storm else ""
+        bus = self._bus = self._bus or self._connect()
+        if storm:
+            if time.monotonic() >= self._poll_at:
+                self._list(bus)
+                self._poll_at = time.monotonic() + _STORM_POLL
+        elif not self._listening:
+            bus.subscribe()
+            self._list(bus)
+            self._listening = True
+        else:
+            self._listen(bus)
+
+    def _connect(self) -> "SystemdBus":
+        self._root.require_live("D-Bus")
+        if not self._root.exists(self._socket_path):
+            running = self._root.exists("/run/systemd/system")
+            advice = "; in a container, mount the host's /run" if self._root.prefix else ""
+            raise Unavailable("the system bus is not running" if running else f"systemd is not running{advice}")
+        from zhtop.sources.systemd.bus import SystemdBus
+
+        return SystemdBus(self._root.path(self._socket_path))
+
+    def _list(self, bus: "SystemdBus") -> None:
+        old, self._services, self._changed = self._services, {}, True
+        for name, path, active, sub in bus.services():
+            service = self._services[name] = old.get(name) or Service(name)
+            values = {"ActiveState": active, "SubState": sub}
+            if active != "inactive":
+                values |= bus.get(path, "NRestarts")
+            if values.get("NRestarts", 0) != (service.restarts or 0) or (
+                active != "active" and active != service.active
+            ):
+                values |= bus.get(path, *_EXIT_PROPERTIES) if active != "inactive" else {}
+            self._update(service, values)
+
+    def _listen(self, bus: "SystemdBus") -> None:
+        from zhtop.sources.systemd.bus import unit_name
+
+        for count, (member, path, body) in enumerate(bus.signals()):
+            if count > _STORM_SIGNALS:
+                self._storm_until = time.monotonic() + _STORM_SECONDS
+            if count > _STORM_SIGNALS or member == "NameOwnerChanged":  # the latter: systemd was re-executed
+                self.close()
+                return
+            if member == "UnitRemoved":
+                self._changed |= self._services.pop(body[0], None) is not None
+            elif member == "PropertiesChanged" and path.endswith("_2eservice"):
+                name = unit_name(path)
+                service = self._services.setdefault(name, Service(name))
+                self._update(service, {key: value for key, (_, value) in body[1].items()})
+
+    def _update(self, service: Service, values: dict[str, Any]) -> None:
+        was = service.active
+        restarts = service.update(values)
+        name, reason, now = clean(service.name), service.exit or clean(service.result), self._clock.now()
+        if restarts:
+            self._emit(Event(now, "restart", name, reason=reason, count=restarts))
+        elif was and was != service.active == "failed" and "auto-restart" not in service.sub:
+            self._emit(Event(now, "unit_failed", name, reason=reason))
+        self._changed = True
+
+    def close(self) -> None:
+        if self._bus:
+            self._bus.close()
+        self._bus, self._listening = None, False

@@ -1,0 +1,53 @@
+"""A daemon thread with one call in flight, for reads that can block."""
+
+import threading
+import time
+from collections.abc import Callable
+from queue import Empty, SimpleQueue
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class Worker(Generic[T]):
+    def __init__(self, name: str) -> None:
+        self._calls: SimpleQueue[Callable[[], T]] = SimpleQueue()
+        self._answers: SimpleQueue[T | Exception] = SimpleQueue()
+        self._thread = threading.Thread(target=self._serve, name=name, daemon=True)
+        self._since: float | None = None
+
+    @property
+    def idle(self) -> bool:
+        """No call is in flight, and no answer is waiting to be taken."""
+        return self._since is None
+
+    @property
+    def busy_for(self) -> float:
+        return 0 if self._since is None else time.monotonic() - self._since
+
+    def start(self, call: Callable[[], T]) -> None:
+        if self._thread.ident is None:
+            self._thread.start()
+        self._since = time.monotonic()
+        self._calls.put(call)
+
+    def take(self, patience: float = 0) -> T | None:
+        """The answer if it comes in time. Raises what the call raised."""
+        if self._since is None:
+            return None
+        try:
+            answer = self._answers.get(timeout=max(patience, 0))
+        except Empty:
+            return None
+        self._since = None
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
+
+    def _serve(self) -> None:
+        while True:
+            call = self._calls.get()
+            try:
+                self._answers.put(call())
+            except Exception as error:
+                self._answers.put(error)

@@ -1,0 +1,1 @@
+"""The screen. Views draw on a Canvas; `app` connects that to a terminal through Textual."""
