@@ -30,6 +30,11 @@ def warn(message: str) -> None:
     print(clean(f"zhtop: {message}"), file=sys.stderr, flush=True)
 
 
+def require_terminal() -> None:
+    if not (os.isatty(0) and os.isatty(2)) or os.environ.get("TERM") == "dumb":
+        raise UserError("the screen needs a terminal; without one use zhtop json, check or record (ssh needs -t)")
+
+
 def make_collector(options: Namespace, config: Settings, not_before: float = 0) -> "Collector":
     if sys.platform != "linux":
         raise UserError("only Linux can be watched; here zhtop can replay and report on recordings")

@@ -215,7 +215,7 @@ def _join(group: SpikeGroup | None, spike: Spike, new: bool) -> SpikeGroup:
         group = replace(group, latest=spike)
     if spike.cpu not in group.cpus:
         group = replace(group, cpus=tuple(sorted((*group.cpus, spike.cpu))))
-    at_once = spike.cpu != latest.cpu and spike.start < latest.end + _AT_ONCE
+    at_once = spike.start < latest.end + _AT_ONCE  # on another core, or straight on from the last
     if new and not at_once:
         group = replace(group, count=group.count + 1, starts=(*group.starts, spike.start)[-cadence.KEPT :])
     return group

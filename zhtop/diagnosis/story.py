@@ -1,6 +1,6 @@
 """Joins findings into one story where the links are there: loop, leak, reader, core, queue, reset."""
 
-from zhtop.diagnosis import cadence, log
+from zhtop.diagnosis import log
 from zhtop.diagnosis.causes import BY_NAME, MEMCG_CAUSES
 from zhtop.diagnosis.rules.case import Case
 from zhtop.diagnosis.rules.cores import open_spikes, spike_sentence
@@ -18,8 +18,7 @@ def _cause(case: Case, leak: Finding, findings: list[Finding]) -> tuple[str, lis
     links = [*(Link(loop.summary, True) for loop in loops[:2]), Link(leak.summary, True)]
     if not named:
         return f"{dying} have piled up", links
-    often = cadence.every(named[0].starts)
-    return f"{series([maker.title for maker in named], 2)} ({often or 'at each removal'}) leaked {dying}", links
+    return f"{series([maker.title for maker in named], 2)} leaked {dying}", links
 
 
 def tell(case: Case, findings: list[Finding]) -> Story | None:

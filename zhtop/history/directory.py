@@ -4,13 +4,12 @@ import errno
 import os
 import time
 from collections.abc import Callable, Sequence
-from itertools import count
 
 from zhtop.history.block import MemoryBlock, read_at
 from zhtop.history.index import SIGNATURE
 from zhtop.history.journal import BLOCK_SECONDS
 from zhtop.history.recording import CLIP, SEGMENT, Recording
-from zhtop.history.writer import FileWriter, create
+from zhtop.history.writer import FileWriter, create_dated
 from zhtop.model.base import UserError
 
 DEFAULT_CAP = 1 << 30
@@ -89,11 +88,8 @@ class DirectoryWriter:
                 clip.close()
 
     def _create(self, kind: str, start: float) -> int:
-        stem = f"{kind}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime(start))}"
-        names = (f"{stem}-{attempt}.zht" if attempt else f"{stem}.zht" for attempt in count())
-        name = next(name for name in names if not os.path.lexists(os.path.join(self._path, name)))
-        fd = create(os.path.join(self._path, name))
-        self._open_names[kind] = name
+        fd, path = create_dated(self._path, kind, ".zht", start)
+        self._open_names[kind] = os.path.basename(path)
         return fd
 
     def _own(self, named: Callable[[str], object]) -> list[str]:

@@ -14,13 +14,13 @@ _SYNC_SECONDS, _STALLED, _CLOSE_SECONDS = 15.0, 5.0, 1.5
 
 
 class Recorder:
-    def __init__(self, path: str, cap: int | None = None) -> None:
+    def __init__(self, path: str, cap: int | None = None, fd: int | None = None) -> None:
         self.path = path
         directory = path != "-" and (path.endswith("/") or (os.path.isdir(path) and not os.path.islink(path)))
         if cap and not directory:
             raise UserError(f"--max-size is for a directory; write {path}/ to record into one")
         self.directory = DirectoryWriter(path, cap or DEFAULT_CAP) if directory else None
-        self._writer = self.directory or FileWriter(open_binary_output(path))
+        self._writer = self.directory or FileWriter(fd or open_binary_output(path))
         self._wakes: SimpleQueue[Journal | None] = SimpleQueue()
         self._busy_since: float | None = None
         self._error = ""

@@ -19,7 +19,7 @@ _SNIFF_BYTES = 1 << 20
 
 class _File:
     def __init__(self, file: str | int) -> None:
-        self._file, self._size = file, 0
+        self._file, self.size = file, 0
         self.blocks: list[FileBlock] = []
 
     def refresh(self) -> bool:
@@ -28,9 +28,9 @@ class _File:
             size = os.stat(self._file).st_size
         except FileNotFoundError:
             size = 0
-        if size <= self._size or (not self.blocks and not self._looks_right(size)):
+        grown, self.size = size > self.size, max(size, self.size)
+        if not grown or (not self.blocks and not self._looks_right(size)):
             return False
-        self._size = size
         entries = read_index(self._file, self.blocks[-1].offset + 1 if self.blocks else 0, size)
         if not self.blocks and (not entries or entries[0].offset):  # the first marker is damaged
             block = FileBlock(self._file, 0, 0, entries[0].offset if entries else size)
@@ -72,6 +72,11 @@ class Recording:
     @property
     def streaming(self) -> bool:
         return bool(self._spooler and self._spooler.is_alive())
+
+    @property
+    def empty(self) -> bool:
+        """Nothing has been written yet, or only part of the first sample."""
+        return bool(self._directory or self._blocks) or not any(file.size for file in self._files.values())
 
     def require_samples(self) -> None:
         if not self._blocks:

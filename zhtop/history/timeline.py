@@ -10,7 +10,7 @@ from typing import TypeVar
 from zhtop.diagnosis.digest import Digest, Moment
 from zhtop.history.block import Block
 from zhtop.history.contents import Contents, stored_summary
-from zhtop.history.trace import SLOT_SECONDS, Summary, Trace, keep_marks, merge, summarise
+from zhtop.history.trace import SLOT_SECONDS, Summary, Trace, keep_marks, merge, summarise, trace_of
 from zhtop.model.events import Event
 from zhtop.model.text import plural
 
@@ -36,8 +36,7 @@ class Timeline:
         self._traced: OrderedDict[Block, Contents] = OrderedDict()
         self._summaries: OrderedDict[Block, tuple[int, Summary]] = OrderedDict()
         self._columns: dict[tuple[float, int], Trace | None] = {}
-        # The newest blocks as the collector made them, which saves decoding them. Replaced whole.
-        self.fresh: dict[Block, tuple[list[Moment], list[Trace]]] = {}
+        self._fresh: dict[Block, tuple[list[Moment], list[Trace]]] = {}
         self.losses: dict[float, str] = {}  # by the start of the block
 
     @property
@@ -80,14 +79,38 @@ class Timeline:
                     yield known, moment
                 known = moment.digest
 
-    def marks(self, start: float = float("-inf"), end: float = float("inf")) -> list[Event]:
-        """Events that were noted between the times. A long spike is in the block in which it was last seen."""
+    def marks(self, start: float = float("-inf"), end: float = float("inf"), known_only: bool = False) -> list[Event]:
+        """The events of the blocks that overlap the times. With `known_only`, as they were known at `end`."""
         marks = {}
-        for block in self._overlapping(start, end):
-            fresh = self.fresh.get(block)
-            found = keep_marks(m for moment in fresh[0] for m in moment.marks) if fresh else self._summary(block).marks
+        blocks = self._overlapping(start, end)
+        for block in blocks:
+            if block in self._fresh or (known_only and block is blocks[-1]):
+                moments = self._moments(block)
+                moments = moments[: bisect_right(moments, end, key=_time)] if known_only else moments
+                found = keep_marks([mark for moment in moments for mark in moment.marks])
+            else:
+                found = self._summary(block).marks
             marks.update({(mark.kind, mark.time, mark.cpu): mark for mark in found})
         return sorted(marks.values(), key=attrgetter("time"))
+
+    def next_mark(self, time: float) -> Event | None:
+        return next((mark for mark in self.marks(time) if mark.time > time), None)
+
+    def previous_mark(self, time: float) -> Event | None:
+        return next((mark for mark in reversed(self.marks()) if self.start - 2 < mark.time < time), None)
+
+    def trace(self, moment: Moment) -> Trace:
+        newest = [traces[-1] for _, traces in self._fresh.values() if traces[-1].end == moment.sample.time]
+        return newest[0] if newest else trace_of(moment.sample)
+
+    def remember(self, block: Block, moment: Moment, trace: Trace) -> None:
+        """From the collector's thread: keeps the newest blocks as they were made, which saves decoding them."""
+        if block in self._fresh:
+            moments, traces = self._fresh[block]
+            traces.append(trace)
+            moments.append(moment)
+        else:
+            self._fresh = {**dict(list(self._fresh.items())[-1:]), block: ([moment], [trace])}
 
     def worst_spike(self) -> Event | None:
         spikes = (mark for mark in self.marks() if mark.kind == "spike")
@@ -120,7 +143,7 @@ class Timeline:
         for block in blocks[: bisect_right(blocks, stop, key=_start) + 1]:
             if block.start > end:
                 break
-            fresh = self.fresh.get(block)
+            fresh = self._fresh.get(block)
             traces = fresh[1] if fresh else self._summary(block).slots if zoom % SLOT_SECONDS == 0 else None
             if traces is None or (not fresh and traces and traces[-1].end > end):
                 contents = self._decoded.get(block) or _cached(
@@ -136,16 +159,19 @@ class Timeline:
         return blocks[max(bisect_right(blocks, start, key=_start) - 1, 0) : bisect_right(blocks, end, key=_start)]
 
     def _moments(self, block: Block) -> list[Moment]:
-        if fresh := self.fresh.get(block):
-            return fresh[0]
-        return self._checked(block, _cached(self._decoded, _DECODED, block, lambda: Contents(block))).moments
+        fresh = self._fresh.get(block)
+        return fresh[0] if fresh else self._contents(block).moments
+
+    def _contents(self, block: Block) -> Contents:
+        return self._checked(block, _cached(self._decoded, _DECODED, block, lambda: Contents(block)))
 
     def _summary(self, block: Block) -> Summary:
         def make() -> tuple[int, Summary]:
             size, summary = block.size, stored_summary(block)
             if summary is None:
-                marks = [mark for moment in self._moments(block) for mark in moment.marks]
-                summary = summarise(block.start, self._decoded[block].traces, marks)
+                contents = self._contents(block)
+                marks = [mark for moment in contents.moments for mark in moment.marks]
+                summary = summarise(block.start, contents.traces, marks)
             return size, summary
 
         if block in self._summaries and self._summaries[block][0] != block.size:

@@ -12,7 +12,7 @@ from zhtop.model.sample import Sample
 MODES = ("kernel", "system", "irq+softirq", "user", "steal", "iowait", "total", "waiting")
 SLOT_SECONDS = 10
 # Steps are finer at the low end, where a 150 ms stall has to stand out from a healthy 5%.
-LEVEL_FLOORS = (0, 3, 7, 12, 22, 35, 50, 65, 80, 92)
+LEVEL_FLOORS = (0, 4, 8, 13, 22, 35, 50, 65, 80, 92)
 _MARKS = 48
 
 

@@ -2,12 +2,15 @@
 
 import errno
 import os
+import time
 from collections import deque
 from collections.abc import Sequence
+from itertools import count
 
 from zhtop.history.block import MemoryBlock
 from zhtop.history.index import LISTED, Entry, marker_bytes
 from zhtop.model.base import UserError
+from zhtop.settings import state_directory
 
 
 def create(path: str) -> int:
@@ -23,6 +26,17 @@ def create_output(path: str) -> int:
         raise UserError(f"{path} exists, and zhtop never overwrites a file; choose another name") from None
     except OSError as error:
         raise UserError(f"cannot create {path}: {error.strerror}") from None
+
+
+def create_dated(directory: str, kind: str, suffix: str, when: float) -> tuple[int, str]:
+    stem = os.path.join(directory, f"{kind}-{time.strftime('%Y%m%dT%H%M%SZ', time.gmtime(when))}")
+    paths = (f"{stem}-{attempt}{suffix}" if attempt else stem + suffix for attempt in count())
+    path = next(path for path in paths if not os.path.lexists(path))
+    return create(path), path
+
+
+def create_in_state_directory(kind: str, suffix: str) -> tuple[int, str]:
+    return create_dated(state_directory(), kind, suffix, time.time())
 
 
 def open_binary_output(path: str) -> int:
@@ -48,8 +62,8 @@ class FileWriter:
         """Blocks that have left the sequence since the last call are skipped, which readers see as a gap."""
         while True:
             while self._unwritten:
-                count = os.write(self._fd, self._unwritten)
-                self._unwritten, self.size = self._unwritten[count:], self.size + count
+                written = os.write(self._fd, self._unwritten)
+                self._unwritten, self.size = self._unwritten[written:], self.size + written
             block = self._block
             sealed = block is None or block.sealed  # read before the size, which grows on another thread
             if block and self._taken < block.size:

@@ -59,6 +59,12 @@ class Sample(Record, frozen=True):
     def start(self) -> float:
         return self.time - self.interval
 
+    def pid_usage(self) -> list[tuple[str, int, int]]:
+        """Whose limit, the tasks under it, and the limit."""
+        usage = [(group.owner.label, group.pids, group.pids_max) for group in self.limits.groups] if self.limits else []
+        usage += [("the host", self.vitals.tasks, self.vitals.task_limit)] if self.vitals else []
+        return [(name, used, most) for name, used, most in usage if used and most]
+
     @property
     def held_up(self) -> bool:
         """zhtop did not get to run on time, so the interval is an average over a gap."""

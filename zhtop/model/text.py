@@ -47,7 +47,7 @@ def duration(seconds: float | None) -> str:
     for limit, unit, name in ((120, 1, "s"), (7200, 60, "min"), (172800, 3600, "h")):
         if seconds < limit:
             return f"{compact(round(seconds / unit, 1))} {name}"
-    return f"{compact(seconds / 86400)} d"
+    return f"{seconds / 86400:.0f} d"
 
 
 def growth(per_second: float | None) -> str:

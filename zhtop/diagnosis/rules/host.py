@@ -61,11 +61,9 @@ def pressure(case: Case) -> Iterator[Finding]:
 def pid_exhaustion(case: Case) -> Iterator[Finding]:
     yield from (_from_log(case, "pid_exhaustion", events) for events in case.logged(("pid_limit",), _CLOSES_AFTER))
     sample, census = case.sample, case.sample.census
-    usage = [(group.owner.label, group.pids, group.pids_max) for group in sample.limits.groups] if sample.limits else []
-    usage += [("the host", sample.vitals.tasks, sample.vitals.task_limit)] if sample.vitals else []
-    for name, used, most in usage:
+    for name, used, most in sample.pid_usage():
         # A limit of one or two is a sandbox that is meant to be full.
-        if used and most and most > 2 and (share := 100 * used / most) >= case.limits.pid_percent:
+        if most > 2 and (share := 100 * used / most) >= case.limits.pid_percent:
             evidence = [f"{case.clock(sample.time)} {used:,} tasks, limit {most:,}"]
             if census and census.defunct:
                 parents = series([f"{parent.comm} (pid {parent.pid})" for parent in census.parents])

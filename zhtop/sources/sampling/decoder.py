@@ -7,8 +7,8 @@ from zhtop.sources.sampling.stacks import Chains
 
 _LOST, _SAMPLE = 2, 9
 _KERNEL_MODE = 1
-# A run survives one stray sample once it has had this many in a row, and this many interrupt samples.
-_STEADY_HITS, _INTERRUPTS_IN_A_ROW = 7, 3
+# A run earns the right to one stray sample with each so many hits.
+_STEADY_HITS, _STRAYS_IN_A_ROW, _INTERRUPTS_IN_A_ROW = 7, 3, 3
 _SHORTEST_BURST_NS = 140_000_000
 _SHORTEST_BLIND_NS = 80_000_000
 _STACKS_PER_STREAK = 256
@@ -117,7 +117,7 @@ class CoreDecoder:
     def _miss(self, streak: Streak) -> None:
         if streak.steady >= _STEADY_HITS:
             streak.misses += 1
-            streak.steady = 0
+            streak.steady = min(streak.steady, _STRAYS_IN_A_ROW * _STEADY_HITS) - _STEADY_HITS
         else:
             self._finish()
 

@@ -1,0 +1,77 @@
+"""Hosts that are busy or odd but well. None may give anything above info."""
+
+import time
+
+import pytest
+
+from tests.lab.stage import HOT
+
+
+def on_every_core(guest, command):
+    for cpu in range(guest.machine.cpus):
+        guest.start(f"load{cpu}", command, cpu)
+
+
+def idle(guest):
+    pass
+
+
+def busy_in_user_space(guest):
+    on_every_core(guest, "train spin 0")
+
+
+def forty_percent_system(guest):
+    on_every_core(guest, "train spin 40")
+
+
+def yield_and_dd_on_a_queues_core(guest):
+    guest.traffic()
+    guest.start("yield", "train yield", HOT)
+    guest.start("dd", "dd if=/dev/zero of=/dev/null bs=1M", HOT)
+
+
+def heavy_traffic(guest):
+    guest.traffic(pause_us=0)
+
+
+def some_hundred_dying_and_not_growing(guest):
+    guest.leak(400)
+
+
+def hot_core_that_starves_nobody(guest):
+    guest.leak(1500)
+    guest.traffic()
+    guest.kubelet("/sys/kernel/debug/lru_gen", 0)
+
+
+@pytest.mark.parametrize(
+    "load",
+    [
+        idle,
+        busy_in_user_space,
+        forty_percent_system,
+        yield_and_dd_on_a_queues_core,
+        heavy_traffic,
+        some_hundred_dying_and_not_growing,
+        hot_core_that_starves_nobody,
+    ],
+)
+def test_innocent(guest, judge, load):
+    load(guest)
+    with guest.recording() as recorded:
+        time.sleep(8)
+    assert judge(recorded, {})["exit_code"] == 0
+    assert recorded.lines()[-1]["unavailable"] == {}
+
+
+def test_innocent_restart_and_pods(guest, judge):
+    guest.start("web", "sleep 1000", Restart="always")
+    with guest.recording() as recorded:
+        guest.recreate("pods", "job", pause=1, leaks=False, pod=True)
+        guest.run("systemctl restart web")
+        time.sleep(3)
+        guest.run("systemctl kill web")
+        time.sleep(12)
+    judge(recorded, {})
+    events = [(event["kind"], event.get("pod")) for line in recorded.lines() for event in line["events"]]
+    assert {("pod_arrived", "lab/job-2"), ("pod_left", "lab/job-2"), ("restart", None)} <= set(events)

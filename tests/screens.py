@@ -1,0 +1,37 @@
+"""The screen with no terminal."""
+
+from zhtop.commands.replay import ReplayFeed
+from zhtop.history.recording import Recording
+from zhtop.model.findings import Thresholds
+from zhtop.ui import theme
+from zhtop.ui.controller import Controller
+from zhtop.ui.palette import Palette, Terminal
+
+
+def controller(feed, size=(120, 40), look="dark", terminal=("truecolor", False)):
+    ui = Controller(feed, Palette(theme.load(look, []), Terminal(*terminal)), Thresholds())
+    ui.size = size
+    return ui
+
+
+def replay(path, size=(120, 40), at=None, **looks):
+    ui = controller(ReplayFeed(Recording(str(path)), follow=False), size, **looks)
+    ui.cursor.time = at
+    return ui
+
+
+def press(ui, keys=""):
+    """Presses the keys, drawing after each as the app does, and returns the last frame."""
+    canvas = ui.draw()
+    for key in keys.split():
+        ui.press(key)
+        canvas = ui.draw()
+        while ui.unfinished:
+            canvas = ui.draw()
+    return canvas
+
+
+def text(ui, keys=""):
+    shown = press(ui, keys).text()
+    assert "internal error" not in shown, shown
+    return shown

@@ -1,0 +1,95 @@
+"""zhtop replay"""
+
+import os
+import time
+from argparse import Namespace
+
+from zhtop.commands.common import SERVICE_DIRECTORY, require_terminal, time_option, warn
+from zhtop.commands.screen import ErrorLog, make_controller
+from zhtop.history.recording import Recording
+from zhtop.model.base import UserError
+from zhtop.model.detail import Detail, Watch
+from zhtop.model.times import stamp
+from zhtop.settings import Settings
+from zhtop.ui import terminal
+from zhtop.ui.controller import Controller
+
+_POLL_SECONDS = 0.35
+
+
+class ReplayFeed:
+    def __init__(self, recording: Recording, follow: bool) -> None:
+        self._recording, self._follow = recording, follow
+        self.timeline = recording.timeline
+        self._polled_at = 0.0
+        self.label, self.growing = ("FOLLOWING", True) if follow or recording.streaming else ("END", False)
+
+    def poll(self) -> bool:
+        if not self.growing or time.monotonic() < self._polled_at + _POLL_SECONDS:
+            return False
+        self._polled_at = time.monotonic()
+        ended = not (self._follow or self._recording.streaming)
+        changed = self._recording.refresh()
+        if ended:
+            self.label, self.growing = "ENDED", False
+        return changed or ended
+
+    def ask(self, watch: Watch | None) -> Detail | None:
+        return Detail(problem="not recorded")
+
+    def recording(self) -> tuple[str, str]:
+        return "", ""
+
+    def save(self) -> str:
+        return "this is a recording already; zhtop export cuts a part out of it"
+
+    def note(self, time: float, text: str) -> str:
+        return "a recording is not changed by its readers; add the note in the screen that is recording"
+
+
+def open_screen(options: Namespace, config: Settings, recording: Recording, follow: bool) -> Controller:
+    ui = make_controller(options, config, ReplayFeed(recording, follow), ErrorLog())
+    if not ui.feed.growing:
+        ui.cursor.time = recording.timeline.start
+    return ui
+
+
+def show(ui: Controller) -> int:
+    require_terminal()
+    return terminal.run(ui, lambda: None)
+
+
+def _await_first_sample(recording: Recording, follow: bool) -> None:
+    """ssh may still be asking for a password, so the screen must not start yet."""
+    while True:
+        waiting = recording.streaming or (follow and recording.empty)
+        recording.refresh()
+        if recording.timeline.latest() or not waiting:
+            recording.require_samples()
+            return
+        time.sleep(0.1)
+
+
+def run(options: Namespace, config: Settings) -> int:
+    path, follow = options.path or SERVICE_DIRECTORY, options.follow or not options.path
+    if not options.path and not os.path.isdir(path):
+        raise UserError(f"name a recording; no recorder has written to {SERVICE_DIRECTORY} on this host")
+    recording = Recording(path, wait=True)
+    _await_first_sample(recording, options.follow)
+    if path == "-":  # the keyboard is the terminal, not the pipe
+        try:
+            os.dup2(os.open("/dev/tty", os.O_RDWR), 0)
+        except OSError:
+            require_terminal()
+    ui = open_screen(options, config, recording, follow)
+    timeline, latest = recording.timeline, recording.timeline.latest()
+    assert latest
+    if (at := time_option("at", options.at, latest.sample)) is not None:
+        if not timeline.start - 60 <= at <= latest.sample.time + 60:
+            span = f"{stamp(timeline.start, latest.sample)} to {stamp(latest.sample.time, latest.sample)}"
+            raise UserError(f"--at: {options.at} is outside the recording, which runs from {span}")
+        ui.cursor.pause_at(timeline.covering(at))
+    status = show(ui)
+    for loss in recording.losses() if not follow else ():
+        warn(f"{recording.name} is {loss}")
+    return status

@@ -1,0 +1,43 @@
+"""What the commands that open the screen share."""
+
+import logging
+from argparse import Namespace
+from collections import deque
+
+from zhtop.model.base import UserError
+from zhtop.settings import Settings
+from zhtop.ui import theme
+from zhtop.ui.controller import Controller
+from zhtop.ui.feed import Feed
+from zhtop.ui.palette import Palette, Terminal
+
+
+class ErrorLog(logging.Handler):
+    """Keeps tracebacks for the screen to show, since printing them would wreck it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.texts: deque[str] = deque(maxlen=20)
+        logging.getLogger().addHandler(self)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.texts.append(self.format(record))
+
+
+def make_palette(options: Namespace, config: Settings, problems: list[str]) -> Palette:
+    terminal = Terminal.detect(options.ascii)
+    name = options.theme or (theme.SIXTEEN if terminal.colours == "standard" else config.theme)
+    found: list[str] = []
+    palette = Palette(theme.load(name, found), terminal)
+    if options.theme and found and found[0].startswith("there is no theme"):
+        raise UserError(f"--theme: {found[0]}")
+    problems += found
+    return palette
+
+
+def make_controller(options: Namespace, config: Settings, feed: Feed, errors: ErrorLog) -> Controller:
+    problems = list(config.problems)
+    ui = Controller(feed, make_palette(options, config, problems), config.thresholds, errors.texts)
+    ui.mouse = not options.no_mouse
+    ui.notices.extend(problems)
+    return ui

@@ -1,0 +1,148 @@
+"""What the global keys do. Each says what it did, so that someone watching can follow."""
+
+from typing import TYPE_CHECKING
+
+from zhtop.diagnosis import log
+from zhtop.diagnosis.digest import Moment
+from zhtop.history.trace import MODES
+from zhtop.model.detail import Watch
+from zhtop.model.text import duration
+from zhtop.model.times import parse_time
+from zhtop.ui import keepsakes, theme
+from zhtop.ui.cursor import SPEEDS
+from zhtop.ui.palette import Palette
+from zhtop.ui.pane import View
+from zhtop.ui.panes.help import Help
+from zhtop.ui.panes.text import Tracebacks
+
+if TYPE_CHECKING:
+    from zhtop.ui.controller import Controller
+
+
+class Actions:
+    def __init__(self, ui: "Controller", moment: Moment) -> None:
+        self._ui, self._cursor, self._moment = ui, ui.cursor, moment
+
+    def worst(self) -> None:
+        if spike := self._ui.feed.timeline.worst_spike():
+            self._ui.open_event(spike)
+        else:
+            self._ui.tell("there has been no spike")
+
+    def back(self) -> None:
+        self._ui.back()
+
+    def cycle(self, step: int) -> None:
+        self._ui.view.cycle(step)
+
+    def maximise(self) -> None:
+        self._ui.view.maximised = not self._ui.view.maximised
+        self._ui.tell("pane maximised" if self._ui.view.maximised else "all panes")
+
+    def show(self, key: str) -> None:
+        self._ui.show(key)
+
+    def heat(self, step: int) -> None:
+        self._ui.mode = (self._ui.mode + step) % len(MODES)
+        self._ui.tell(f"heat shows {MODES[self._ui.mode]}")
+
+    def follow(self) -> None:
+        self._ui.following = not self._ui.following
+        self._ui.tell("the next core to spike will open" if self._ui.following else "no longer following spikes")
+
+    def kernel_log(self) -> None:
+        self._ui.open_text("kernel log, from the cursor's time", Watch("kernel_log", time=self._moment.sample.time))
+
+    def pause(self) -> None:
+        if self._cursor.playing:
+            self._cursor.pause_at(self._moment)
+            self._ui.tell("paused")
+        else:
+            self._cursor.resume(at_newest=self._ui.feed.label == "LIVE")
+            self._ui.tell("back to now" if self._cursor.time is None else "playing")
+
+    def newest(self) -> None:
+        self._cursor.resume(at_newest=True)
+        self._ui.tell("at the newest sample")
+
+    def step(self, columns: int) -> None:
+        self._cursor.step(columns, self._moment)
+        self._ui.tell("forward" if columns > 0 else "back")
+
+    def event(self, direction: int) -> None:
+        sample, timeline = self._moment.sample, self._ui.feed.timeline
+        mark = timeline.next_mark(sample.time + 0.001) if direction > 0 else timeline.previous_mark(sample.start)
+        if mark is None:
+            self._ui.tell(f"no {'later' if direction > 0 else 'earlier'} event")
+            return
+        self._cursor.pause_at(timeline.covering(mark.time))
+        self._ui.chosen_cpu = self._ui.chosen_cpu if mark.cpu is None else mark.cpu
+        self._ui.tell(log.describe(mark))
+
+    def zoom(self, steps: int) -> None:
+        self._cursor.change_zoom(steps, self._moment)
+        self._ui.tell(f"{duration(self._cursor.zoom)} a column")
+
+    def go_to(self) -> None:
+        def go(text: str) -> None:
+            timeline = self._ui.feed.timeline
+            try:
+                time = parse_time(text, self._moment.sample.time, (timeline.latest() or self._moment).sample)
+            except ValueError as error:
+                self._ui.tell(str(error))
+                return
+            self._cursor.pause_at(found := timeline.covering(time))
+            if found and abs(found.sample.time - time) > 2 * found.sample.planned + 1:
+                self._ui.tell("there is no sample at that time; this is the nearest after it, or the last")
+
+        self._ui.ask("go to (14:02, -5m, +30s)", go)
+
+    def select(self) -> None:
+        self._cursor.anchor = self._moment.sample.time if self._cursor.anchor is None else None
+        self._cursor.pause_at(self._moment)
+        self._ui.tell("span cleared" if self._cursor.anchor is None else "step to the span's other end")
+
+    def speed(self, step: int) -> None:
+        cursor = self._cursor
+        cursor.speed = SPEEDS[min(max(SPEEDS.index(cursor.speed) + step, 0), len(SPEEDS) - 1)]
+        cursor.resume(at_newest=False)
+        self._ui.tell(f"playing at {cursor.speed:g}×")
+
+    def save(self) -> None:
+        self._ui.tell(self._ui.feed.save(), seconds=8)
+
+    def note(self) -> None:
+        def add(text: str) -> None:
+            if text.strip():
+                self._ui.tell(self._ui.feed.note(self._moment.sample.time, text.strip()))
+
+        self._ui.ask("note", add)
+
+    def copy(self) -> None:
+        self._ui.tell(keepsakes.copy(self._ui), seconds=8)
+
+    def picture(self) -> None:
+        self._ui.tell(keepsakes.picture(self._ui), seconds=8)
+
+    def theme(self) -> None:
+        ui, names = self._ui, list(theme.available())
+        at = names.index(ui.palette.theme.name) if ui.palette.theme.name in names else -1
+        problems: list[str] = []
+        ui.palette = Palette(theme.load(names[(at + 1) % len(names)], problems), ui.palette.terminal)
+        ui.tell(problems[0] if problems else f"theme {ui.palette.theme.name}", seconds=8 if problems else 3)
+
+    def mouse(self) -> None:
+        self._ui.mouse = not self._ui.mouse
+        self._ui.tell("mouse on" if self._ui.mouse else "mouse off: the terminal can select text")
+
+    def errors(self) -> None:
+        self._ui.push(View(Tracebacks()))
+
+    def help(self) -> None:
+        if isinstance(self._ui.view.focus, Help):
+            self._ui.back()
+        else:
+            self._ui.push(View(Help()))
+
+    def quit(self) -> None:
+        self._ui.done = True

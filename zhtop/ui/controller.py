@@ -1,0 +1,247 @@
+"""The screen's state, free of any terminal: keys go in and frames come out."""
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from zhtop.diagnosis.digest import Moment
+from zhtop.diagnosis.verdict import Verdict, diagnose
+from zhtop.history.trace import Trace
+from zhtop.model.base import UserError
+from zhtop.model.detail import Watch
+from zhtop.model.events import Event
+from zhtop.model.findings import Thresholds
+from zhtop.model.profile import Task
+from zhtop.ui.actions import Actions
+from zhtop.ui.canvas import Canvas, Rect
+from zhtop.ui.cursor import Cursor
+from zhtop.ui.feed import Feed
+from zhtop.ui.footer import Prompt, draw_footer
+from zhtop.ui.frame import Frame, Tallies
+from zhtop.ui.header import draw_header
+from zhtop.ui.keys import ACTIONS
+from zhtop.ui.palette import Palette
+from zhtop.ui.pane import View
+from zhtop.ui.panes.text import TextPane
+from zhtop.ui.views.overview import Overview
+
+_ECHO_SECONDS, _RECENT_SPIKE, _CALM, _DEEPEST = 3.0, 60.0, 30, 20
+
+
+class _Visit(NamedTuple):
+    view: View
+    # Where the cursor was, if opening the view moved it.
+    came_from: tuple[float | None, bool, float | None] | None = None
+
+
+class Controller:
+    def __init__(self, feed: Feed, palette: Palette, limits: Thresholds, errors: Sequence[str] = ()) -> None:
+        self.feed, self.palette, self._limits, self.errors = feed, palette, limits, errors
+        self.cursor, self.tallies = Cursor(feed.timeline), Tallies()
+        self.size = (80, 24)
+        self.mode = 0
+        self.chosen_cpu: int | None = None
+        self.cpu: int | None = None  # the chosen core, or else the one that wants attention
+        self.hottest: tuple[int | None, int] = (None, 0)
+        self.trace = Trace(0, 0, b"")
+        self.following = self.done = self.unfinished = self._arrived = False
+        self.mouse = True
+        self.prompt: Prompt | None = None
+        self.clipboard: str | None = None  # for the terminal to take
+        self.notices: deque[str] = deque()  # shown until a key is pressed
+        self._visits = [_Visit(Overview())]
+        self._echo = ("", "", 0.0)
+        self._judged: tuple[Moment, Verdict] | None = None
+        self._spikes_seen: int | None = None
+        self._canvas = Canvas(0, 0)
+
+    @property
+    def view(self) -> View:
+        return self._visits[-1].view
+
+    @property
+    def depth(self) -> int:
+        return len(self._visits) - 1
+
+    def tell(self, message: str, seconds: float = _ECHO_SECONDS) -> None:
+        self._echo = self._echo[0], message, time.monotonic() + seconds
+
+    def echo(self) -> tuple[str, str]:
+        key, message, until = self._echo
+        return (key, message) if time.monotonic() < until else ("", "")
+
+    def ask(self, label: str, accept: Callable[[str], None], as_typed: bool = False) -> None:
+        self.prompt = Prompt(label, accept, as_typed)
+
+    def push(self, view: View, moves_to: tuple[float, float] | None = None) -> None:
+        cursor, came_from = self.cursor, None
+        if view.name and view.name == self.view.name:
+            came_from = self._visits.pop().came_from
+        if moves_to:
+            came_from = came_from or (cursor.time, cursor.playing, cursor.anchor)
+            cursor.select(*moves_to)
+        self._visits = [self._visits[0], *self._visits[1:][-_DEEPEST:], _Visit(view, came_from)]
+        self.tell(f"opened {view.name}" if view.name else "")
+
+    def back(self) -> None:
+        if self.view.maximised:
+            self.view.maximised = False
+        elif self.depth:
+            if came_from := self._visits.pop().came_from:
+                self.cursor.time, self.cursor.playing, self.cursor.anchor = came_from
+        else:
+            self.cursor.anchor = self.chosen_cpu = None
+        self.tell(f"back to {self.view.name}" if self.view.name else "back")
+
+    def show(self, key: str) -> None:
+        from zhtop.ui.views.subjects import VIEWS
+
+        self._visits = self._visits[:1]
+        if key in VIEWS:
+            self.push(VIEWS[key]())
+
+    def open_core(self, cpu: int | None = None) -> None:
+        """Opens at the core's last spike if that is just over, since nobody looks at the right second."""
+        cpu, moment = self.cpu if cpu is None else cpu, self.cursor.moment()
+        if cpu is None or moment is None:
+            return
+        spikes = [s for group in moment.digest.spikes.groups for s in (group.latest, group.worst) if s.cpu == cpu]
+        spike = max(spikes, key=lambda spike: spike.end, default=None)
+        over = spike and not spike.ongoing and (self.trace.percent(0, cpu) or 0) < _CALM
+        if spike and over and self.cursor.playing and moment.sample.time - spike.end < _RECENT_SPIKE:
+            self._open_core(cpu, (spike.start, spike.end))
+            self.tell(f"cpu{cpu} at its last spike; Space goes on")
+        else:
+            self._open_core(cpu, None)
+
+    def _open_core(self, cpu: int, span: tuple[float, float] | None) -> None:
+        from zhtop.ui.views.drilldown import CoreView
+
+        self.chosen_cpu = cpu
+        self.push(CoreView(cpu), span)
+
+    def open_event(self, event: Event) -> None:
+        if event.time < self.feed.timeline.start - 2 and event.kind != "spike":
+            self.tell("that was before the history begins" + "; l shows the kernel log" * event.backlog)
+        elif event.cpu is None:
+            self.cursor.select(event.time, event.time)
+            self.tell("paused at that time; no core is known for it")
+        elif event.kind in ("spike", "starvation"):
+            self._open_core(event.cpu, (event.time, event.time + (event.seconds or 0)))
+        else:  # logged when it had already lasted that long
+            self._open_core(event.cpu, (event.time - (event.seconds or 0), event.time))
+
+    def open_time(self, time: float, cpu: int) -> None:
+        marks = (
+            mark for mark in self.feed.timeline.marks(time - 1, time + 600) if (mark.time, mark.cpu) == (time, cpu)
+        )
+        self.open_event(max(marks, key=lambda mark: mark.seconds or 0, default=Event(time, "", cpu=cpu)))
+
+    def open_thread(self, task: Task) -> None:
+        from zhtop.ui.views.drilldown import ThreadView
+
+        self.push(ThreadView(task))
+
+    def open_text(self, title: str, watch: Watch) -> None:
+        self.push(View(TextPane(title, watch)))
+
+    def press(self, key: str) -> None:
+        self.notices.clear()
+        if self.prompt and key != "ctrl+c":
+            prompt, self.prompt = self.prompt, None
+            self._guarded(lambda: setattr(self, "prompt", prompt if prompt.press(key) else None))
+            return
+        self._echo = key.capitalize() if len(key) > 1 else key, "", time.monotonic() + _ECHO_SECONDS
+        self._guarded(lambda: self._dispatch(key))
+
+    def _dispatch(self, key: str) -> None:
+        if ACTIONS.get(key) == ("quit",):
+            self.done = True
+        elif (moment := self.cursor.moment()) and not self.view.press(key, self) and key in ACTIONS:
+            name, *arguments = ACTIONS[key]
+            getattr(Actions(self, moment), str(name))(*arguments)
+
+    def click(self, x: int, y: int) -> None:
+        self.notices.clear()
+        for area, action in self._canvas.targets:
+            if area.holds(x, y):
+                self._guarded(lambda: action(x, y))  # noqa: B023 - called at once
+
+    def _guarded(self, action: Callable[[], object]) -> None:
+        try:
+            action()
+        except (UserError, OSError) as error:
+            self.tell(getattr(error, "strerror", None) or str(error), seconds=8)
+        except Exception as error:  # a bug behind one key must not take the screen down
+            logging.getLogger("zhtop").exception("a key or a frame failed")
+            self.tell(f"internal error: {error!r}; E shows the traceback", seconds=8)
+
+    def advance(self, seconds: float) -> bool:
+        """Plays on and takes in new data. Says whether the screen has changed."""
+        before = self.cursor.time is None, self.cursor.playing, self._echo
+
+        def play() -> None:
+            self._arrived = self.feed.poll()
+            self.cursor.advance(seconds, self.feed.growing)
+            self._arrived |= self._judged is None or self.cursor.moment() is not self._judged[0]
+
+        self._guarded(play)
+        if time.monotonic() > self._echo[2]:
+            self._echo = ("", "", 0.0)
+        return self._arrived or before != (self.cursor.time is None, self.cursor.playing, self._echo)
+
+    def _look(self, moment: Moment) -> Verdict:
+        if self._judged is None or self._judged[0] is not moment:
+            self._judged, self.trace = (moment, diagnose(moment, self._limits)), self.feed.timeline.trace(moment)
+        row, spikes = self.trace.row(self.mode), moment.digest.spikes
+        self.hottest = (row.index(max(row)), min(max(row) - 1, 100)) if any(row) else (None, 0)
+        recent = [g.latest for g in spikes.groups if moment.sample.time - g.latest.end < _RECENT_SPIKE]
+        spike = max(recent, key=lambda spike: (spike.severity(), spike.end), default=None)
+        wanted = (
+            spike.cpu if spike and self.mode < 3 and (self.hottest[1] < 50 or spike.severity()) else self.hottest[0]
+        )
+        self.cpu = wanted if self.chosen_cpu is None else self.chosen_cpu
+        if (
+            self.following
+            and self.cursor.playing
+            and self._spikes_seen is not None
+            and spikes.total > self._spikes_seen
+        ):
+            self._visits = self._visits[:1]
+            self._open_core(max(spikes.open, key=lambda spike: spike.start).cpu if spikes.open else self.cpu or 0, None)
+        self._spikes_seen = spikes.total
+        return self._judged[1]
+
+    def draw(self, shareable: bool = False) -> Canvas:
+        canvas = Canvas(*self.size)
+        self._guarded(lambda: self._draw(canvas, shareable))
+        if not canvas.targets and (message := self.echo()[1]):
+            canvas.put(0, canvas.height - 1, message, "warning")
+        if not shareable:
+            self._canvas = canvas
+        return canvas
+
+    def _draw(self, canvas: Canvas, shareable: bool) -> None:
+        moment, area = self.cursor.moment(), Rect(0, 0, *self.size)
+        if moment is None:
+            canvas.put(0, 0, "zhtop is waiting for the first sample", "dim")
+            return
+        frame = Frame(self, canvas, moment, self._look(moment), shareable)
+        if area.height >= 5:
+            area = area.top(1)[1].top(area.height - 2)[0]
+            draw_header(frame)
+        problems = [*filter(None, (self.feed.recording()[1],)), *(self.notices if not shareable else ())]
+        if losses := self.feed.timeline.losses:
+            problems.append(f"the recording is damaged near {frame.clock(max(losses))}: {losses[max(losses)]}")
+        for problem in problems[:3] if area.height > 12 else ():
+            lines = min(len(problem) // (area.width - 1) + 1, 3)
+            area, below = area.top(area.height - lines)
+            frame.say(below._replace(x=1, width=below.width - 1), problem, "*warning")
+        self.view.draw(frame, area)
+        if canvas.height >= 5 or self.prompt:
+            draw_footer(frame)
+        if frame.watch is None:
+            self.feed.ask(None)
+        self.unfinished = frame.unfinished

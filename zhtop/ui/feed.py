@@ -1,0 +1,26 @@
+"""All that the screen knows of where its data comes from."""
+
+from typing import Protocol
+
+from zhtop.history.timeline import Timeline
+from zhtop.model.detail import Detail, Watch
+
+
+class Feed(Protocol):
+    timeline: Timeline
+    label: str  # shown while the cursor is at the newest sample
+    growing: bool
+
+    def poll(self) -> bool:
+        """Takes in what has arrived, and says whether anything has."""
+
+    def ask(self, watch: Watch | None) -> Detail | None:
+        """Says what is open. The answer may come with a later call."""
+
+    def recording(self) -> tuple[str, str]:
+        """Where it is recording, and what is wrong with that."""
+
+    def save(self) -> str:
+        """Starts recording, history included. Returns what to tell the user."""
+
+    def note(self, time: float, text: str) -> str: ...

@@ -1,0 +1,99 @@
+"""What a pane gets to draw with."""
+
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from zhtop.diagnosis.digest import Moment
+from zhtop.diagnosis.verdict import Verdict
+from zhtop.history.tally import Tally
+from zhtop.model import times
+from zhtop.model.detail import Detail, Watch
+from zhtop.model.sample import Sample
+from zhtop.ui.canvas import Canvas, Rect, Span, cells
+
+if TYPE_CHECKING:
+    from zhtop.ui.controller import Controller
+
+SEVERITY_STYLES = ("accent", "warning", "critical")
+_WORK_SECONDS = 0.03
+
+
+def wrap(text: str, width: int) -> list[str]:
+    lines = [""]
+    for word in text.split(" "):
+        if lines[-1] and len(cells(lines[-1])) + 1 + len(cells(word)) > width:
+            lines.append(word)
+        else:
+            lines[-1] += f" {word}" if lines[-1] else word
+    return lines
+
+
+class Tallies:
+    """Adds up a long span a little at each frame, so that keys still answer."""
+
+    def __init__(self) -> None:
+        self._key: tuple[int | None, float, float] | None = None
+        self._tally = Tally()
+        self._rest: Iterator[Moment] = iter(())
+        self.progress = 1.0
+
+    def get(self, ui: "Controller", cpu: int | None, start: float, end: float) -> Tally:
+        if (cpu, start, end) != self._key:
+            self._key, self._tally, self._rest = (cpu, start, end), Tally(cpu), ui.feed.timeline.between(start, end)
+        deadline = time.monotonic() + _WORK_SECONDS
+        for count, moment in enumerate(self._rest):
+            self._tally.add(moment.sample)
+            if count >= 10 and time.monotonic() > deadline:
+                self.progress = (moment.sample.time - start) / (end - start + 0.001)
+                break
+        else:
+            self.progress = 1
+        return self._tally
+
+
+@dataclass
+class Frame:
+    ui: "Controller"
+    canvas: Canvas
+    moment: Moment
+    verdict: Verdict
+    shareable: bool = False  # for a picture or the clipboard, so without command lines or log text
+    watch: Watch | None = None
+    unfinished: bool = False
+    _tallies: dict[int | None, Tally] = field(default_factory=dict)
+
+    @property
+    def sample(self) -> Sample:
+        return self.moment.sample
+
+    def clock(self, time: float) -> str:
+        return times.clock(time, self.sample)
+
+    def tally(self, cpu: int | None) -> Tally:
+        if cpu not in self._tallies:
+            self._tallies[cpu] = self.ui.tallies.get(self.ui, cpu, *self.ui.cursor.span(self.moment))
+            self.unfinished |= self.ui.tallies.progress < 1
+        return self._tallies[cpu]
+
+    def detail(self, watch: Watch) -> Detail:
+        self.watch = watch
+        if self.shareable:
+            return Detail(problem="shown live only, and left out of pictures and copies")
+        return self.ui.feed.ask(watch) or Detail(problem="reading…")
+
+    def say(self, area: Rect, text: str, style: str = "dim") -> Rect:
+        """Writes a paragraph, and returns the area below it."""
+        lines = wrap(text, area.width)
+        if len(lines) > area.height > 0:
+            lines[area.height - 1 :] = [" ".join(lines[area.height - 1 :])]
+        return self.lines(area, [[(line, style)] for line in lines])
+
+    def lines(self, area: Rect, lines: Sequence[Sequence[Span]]) -> Rect:
+        for y, spans in zip(range(area.y, area.bottom), lines):
+            self.canvas.spans(area.x, y, spans, area.right)
+        return area.top(len(lines))[1]
+
+    def missing(self, area: Rect, source: str) -> None:
+        self.say(area, f"not known: {self.sample.unavailable.get(source, 'no reading yet')}")

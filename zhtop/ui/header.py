@@ -1,0 +1,84 @@
+"""The top line: the host, how it is doing, and the time. Items drop out by priority as the terminal narrows."""
+
+from zhtop.model import times
+from zhtop.model.text import compact, duration, number, percent, plural, size
+from zhtop.ui.canvas import Span, width_of
+from zhtop.ui.frame import Frame
+
+Item = tuple[int, list[Span]]  # the lower the number, the longer it stays
+_LABEL, _VALUE, _ALARM = "dim/surface", "text/surface", "*warning/surface"
+
+
+def _items(frame: Frame) -> list[Item]:
+    sample, host, ticks, vitals = frame.sample, frame.sample.host, frame.sample.cpus, frame.sample.vitals
+    items: list[Item] = [(8, [(" zhtop ", "*ink/accent")]), (2, [(host.name[:32], "*text/surface")])]
+    if host.instance_type:
+        items.append((4, [(host.instance_type[:24], _VALUE)]))
+    if ticks:
+        items.append((9, [(plural(len(ticks.user) - len(ticks.offline), "cpu"), _LABEL)]))
+    if host.booted is not None:
+        items.append((11, [(f"up {duration(max(sample.time - host.booted, 0))}", _LABEL)]))
+    if ticks and (total := sum(map(sum, ticks.columns()))):
+        user, kernel = (
+            100 * sum(ticks.user) / total,
+            100 * (sum(ticks.system) + sum(ticks.irq) + sum(ticks.softirq)) / total,
+        )
+        items.append(
+            (
+                7,
+                [
+                    ("usr ", _LABEL),
+                    (f"{user:3.0f}%", _VALUE),
+                    (" sys ", _LABEL),
+                    (f"{kernel:4.1f}%"[-5:] if kernel < 99.9 else " 100%", _VALUE),
+                ],
+            )
+        )
+    if vitals and vitals.load:
+        items.append((3, [("load ", _LABEL), (f"{vitals.load[0]:.1f}", _VALUE)]))
+    if vitals and vitals.memory_kib and vitals.available_kib is not None:
+        used = 100 - 100 * vitals.available_kib / vitals.memory_kib
+        items.append((3, [("mem ", _LABEL), (percent(used), _ALARM if used > 90 else _VALUE)]))
+        items.append((12, [(f"of {size(vitals.memory_kib * 1024)}", _LABEL)]))
+    if vitals:
+        stalls = [(name, vitals.pressure.get(name)) for name in ("cpu", "memory", "io")]
+        values = "/".join(number(stall.some if stall else None) for _, stall in stalls)
+        style = _ALARM if any(stall and stall.some >= 20 for name, stall in stalls if name != "cpu") else _VALUE
+        items.append((5, [("psi cpu/mem/io " if frame.canvas.width >= 150 else "psi ", _LABEL), (values, style)]))
+    if vitals and vitals.tasks:
+        defunct = sample.census.defunct if sample.census else 0
+        tasks = [("tasks ", _LABEL), (f"{vitals.tasks:,}", _VALUE)]
+        items.append((10, [*tasks, (f" ({compact(defunct)} defunct)" * bool(defunct), _LABEL)]))
+    return items
+
+
+def _clock(frame: Frame) -> list[Span]:
+    ui, sample, wide = frame.ui, frame.sample, frame.canvas.width
+    cursor, (path, problem) = ui.cursor, ui.feed.recording()
+    if cursor.time is None:
+        state, style = ui.feed.label, "good"
+    else:
+        state, style = (f"PLAY {cursor.speed:g}×", "accent") if cursor.playing else ("PAUSED", "warning")
+    pattern = "%Y-%m-%d %H:%M:%S" if wide >= 170 else "%H:%M:%S"
+    spans = [("● REC FAILING " if problem else "● REC ", "*critical/surface")] if path else []
+    spans += [("FOLLOW ", "*accent/surface")] if ui.following else []
+    zone = f" {sample.host.zone[:6]}" * (wide >= 60)
+    return [
+        *spans,
+        (f"{times.local(sample.time, sample).strftime(pattern)}{zone} ", "*text/surface"),
+        (f" {state} ", f"*ink/{style}"),
+    ]
+
+
+def draw_header(frame: Frame) -> None:
+    canvas, items, clock = frame.canvas, _items(frame), _clock(frame)
+    canvas.fill(0, 0, canvas.width, _VALUE)
+    room = canvas.width - width_of(clock) - 1
+    widths = [width_of(spans) + 2 for _, spans in items]
+    while items and sum(widths) - 1 > room:
+        least = max(range(len(items)), key=lambda index: (items[index][0], index))
+        del items[least], widths[least]
+    x = int(not items or items[0][0] != 8)
+    for priority, spans in items:
+        x = canvas.spans(x - (priority == 12), 0, spans) + 2
+    canvas.spans(max(room + 1, 0), 0, clock)

@@ -1,0 +1,101 @@
+"""A pane is one box on the screen. A view lays some out, and passes keys to the one in focus."""
+
+import logging
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from zhtop.model.base import UserError
+from zhtop.ui.canvas import Rect, Span, width_of
+from zhtop.ui.frame import Frame
+
+if TYPE_CHECKING:
+    from zhtop.ui.controller import Controller
+
+Layout = list[tuple["Pane", Rect]]
+
+
+class Pane:
+    colour = "panes0"
+    boxed = True
+    focusable = True
+    hint = ""  # what Enter does
+    focused = False
+
+    def title(self, frame: Frame) -> str:
+        return ""
+
+    def note(self, frame: Frame) -> Sequence[Span]:
+        """Headline figures, at the right of the top border."""
+        return ()
+
+    def draw(self, frame: Frame, area: Rect) -> None:
+        raise NotImplementedError
+
+    def press(self, key: str, ui: "Controller") -> bool:
+        """Says whether the key was this pane's."""
+        return False
+
+    def selection_text(self) -> str | None:
+        """What to copy in place of the whole screen."""
+        return None
+
+
+class View:
+    name = ""
+
+    def __init__(self, focus: Pane) -> None:
+        self.focus = focus
+        self.maximised = False
+        self._order: list[Pane] = []
+        self._failures: dict[Pane, str] = {}
+
+    def layout(self, frame: Frame, area: Rect) -> Layout:
+        return [(self.focus, area)]
+
+    def press(self, key: str, ui: "Controller") -> bool:
+        return self.focus.press(key, ui)
+
+    def cycle(self, step: int) -> None:
+        if self._order:
+            at = self._order.index(self.focus) if self.focus in self._order else -1
+            self.focus = self._order[(at + step) % len(self._order)]
+
+    def draw(self, frame: Frame, area: Rect) -> None:
+        placed = [(pane, box) for pane, box in self.layout(frame, area) if min(box[2:]) >= (3 if pane.boxed else 1)]
+        self._order = [pane for pane, _ in placed if pane.focusable]
+        if self.maximised and min(area[2:]) >= 3:
+            placed = [(self.focus, area)]
+        for pane, box in placed:
+            pane.focused = pane is self.focus
+            first_target = len(frame.canvas.targets)
+            self._draw_pane(frame, pane, box)
+            if pane.focusable:
+                frame.canvas.targets.insert(first_target, (box, partial(self._take_focus, pane)))
+
+    def _take_focus(self, pane: Pane, x: int, y: int) -> None:
+        self.focus = pane
+
+    def _draw_pane(self, frame: Frame, pane: Pane, box: Rect) -> None:
+        canvas, inner = frame.canvas, box
+        if pane.boxed:
+            margin = 2 if box.width > 30 else 1
+            inner = Rect(box.x + margin, box.y + 1, box.width - 2 * margin, box.height - 2)
+            canvas.box(box, pane.colour if pane.focused else "faint", pane.focused)
+        try:
+            if pane.boxed:
+                style = f"*ink/{pane.colour}" if pane.focused else f"*{pane.colour}"
+                end = canvas.put(box.x + 1, box.y, f" {pane.title(frame)} ", style, box.right - 1)
+                note = list(pane.note(frame))
+                while note and width_of(note) + 2 > box.right - 2 - end:
+                    note.pop()
+                if note:
+                    canvas.spans(box.right - 3 - width_of(note), box.y, [(" ", "text"), *note, (" ", "text")])
+            pane.draw(frame, inner)
+        except UserError as error:
+            frame.say(inner, str(error), "critical")
+        except Exception as error:  # a bug in one pane must not take the screen down
+            if self._failures.get(pane) != repr(error):
+                self._failures[pane] = repr(error)
+                logging.getLogger("zhtop").exception("the %s pane failed", type(pane).__name__)
+            frame.say(inner, f"internal error: {error!r}. Press E for the traceback.", "critical")

@@ -1,0 +1,1 @@
+"""The boxes that views are made of."""

@@ -1,0 +1,108 @@
+"""One core: its history by mode, and what else depends on it."""
+
+from collections.abc import Sequence
+
+from zhtop.history.trace import MODES
+from zhtop.model.text import compact, duration, percent, ranges
+from zhtop.ui.canvas import Rect, Span
+from zhtop.ui.frame import Frame
+from zhtop.ui.pane import Pane
+from zhtop.ui.plot import LABEL_WIDTH, draw_plot
+
+_SERIES = (
+    ("system", "critical"),
+    ("irq+softirq", "warning"),
+    ("user", "panes0"),
+    ("steal", "panes1"),
+    ("iowait", "panes3"),
+)
+_WORTH_A_LINE = 3
+
+
+class ModePlot(Pane):
+    def __init__(self, cpu: int) -> None:
+        self._cpu = cpu
+
+    def title(self, frame: Frame) -> str:
+        nodes = [node for node, cpus in frame.sample.host.nodes if self._cpu in cpus]
+        offline = frame.sample.cpus and self._cpu in frame.sample.cpus.offline
+        return f"cpu{self._cpu}" + (f" · node {nodes[0]}" if nodes else "") + " · offline" * bool(offline)
+
+    def note(self, frame: Frame) -> Sequence[Span]:
+        values = ((name, style, frame.ui.trace.percent(MODES.index(name), self._cpu)) for name, style in _SERIES)
+        return [(f"{'  ' * bool(n)}■ {name} {percent(value)}", style) for n, (name, style, value) in enumerate(values)]
+
+    def draw(self, frame: Frame, area: Rect) -> None:
+        axis = frame.ui.cursor.axis(max(area.width - LABEL_WIDTH, 1), frame.moment)
+        series = []
+        for name, style in _SERIES:
+            mode = MODES.index(name)
+            values = [trace.percent(mode, self._cpu) if trace else None for trace in axis.columns]
+            if name == "system" or max(value or 0 for value in values) >= _WORTH_A_LINE:
+                series.append((values, style))
+        draw_plot(frame, area, axis, series, (0, 100), percent)
+
+
+class Dependants(Pane):
+    colour = "panes3"
+
+    def __init__(self, cpu: int) -> None:
+        self._cpu = cpu
+
+    def title(self, frame: Frame) -> str:
+        return "waits, queues, interrupts"
+
+    def _waits(self, frame: Frame) -> list[list[Span]]:
+        tally, sample = frame.tally(self._cpu), frame.sample
+        if not tally.watched:
+            return [[(f"not known: {sample.unavailable.get('waits', 'its threads are not watched')}", "dim")]]
+        waits = sorted(tally.waits.items(), key=lambda item: -item[1][0])[:3]
+        lines = [
+            [
+                (thread, "text"),
+                (f" {duration(longest)}", "*critical" if longest > 1 else "*warning" if longest >= 0.1 else "dim"),
+            ]
+            for thread, (longest, _) in waits
+        ]
+        if waits and (top := max(tally.shares.values(), key=lambda share: share.time, default=None)):
+            limits = sample.limits.of(top.task.owner) if sample.limits else None
+            weight = f", weight {limits.weight}" if limits and limits.weight else ""
+            lines.append([(f"behind {top.task.comm} ({top.task.policy or 'policy ?'}{weight})", "dim")])
+        return lines or [[("nobody", "dim")]]
+
+    def _queues(self, frame: Frame) -> list[list[Span]]:
+        nics = frame.sample.nics
+        if nics is None:
+            return [[("not known", "dim")]]
+        served: dict[str, list[int]] = {}
+        for nic, queue in nics.queues_on(self._cpu):
+            served.setdefault(nic.name, []).append(queue.id)
+        return [[(f"{name} queue {ranges(ids)}", "*panes3")] for name, ids in served.items()] or [[("none", "dim")]]
+
+    def _softirqs(self, frame: Frame) -> list[list[Span]]:
+        tally = frame.tally(self._cpu)
+        if not tally.softirq_seconds:
+            return [[("not known", "dim")]]
+        kinds = dict.fromkeys(("NET_RX", "TIMER", *(kind for kind, count in tally.softirqs.most_common(4) if count)))
+        cells = [(f"{kind} {compact(tally.softirqs[kind] / tally.softirq_seconds)}/s  ", "text") for kind in kinds]
+        return [cells[at : at + 2] for at in range(0, len(cells), 2)]
+
+    def _interrupts(self, frame: Frame) -> list[list[Span]]:
+        tally = frame.tally(self._cpu)
+        if not tally.interrupt_seconds:
+            return [[("not known", "dim")]]
+        return [
+            [(f"{compact(count / tally.interrupt_seconds) + '/s':<7}", "text"), (f"{line} {name}", "dim")]
+            for (line, name), count in tally.interrupts.most_common(40)
+        ] or [[("none", "dim")]]
+
+    def draw(self, frame: Frame, area: Rect) -> None:
+        sections = {"waited": self._waits, "queues": self._queues, "softirq": self._softirqs, "irq": self._interrupts}
+        found = {heading: section(frame) for heading, section in sections.items()}
+        most = area.height if area.height > 9 else 2 if area.height > 5 else 1
+        rows = [
+            [(f"{heading * (n == 0):<8}", "*dim"), *line]
+            for heading, lines in found.items()
+            for n, line in enumerate(lines[:most])
+        ]
+        frame.lines(area, rows)

@@ -1,0 +1,60 @@
+"""The time line: spikes, waits, restarts, pods, notes and the kernel log."""
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING
+
+from zhtop.diagnosis import log
+from zhtop.model.detail import Watch
+from zhtop.model.events import Event
+from zhtop.ui.canvas import Rect, Span
+from zhtop.ui.frame import SEVERITY_STYLES, Frame
+from zhtop.ui.table import Column, Table
+
+if TYPE_CHECKING:
+    from zhtop.ui.controller import Controller
+
+
+class EventTable(Table[Event]):
+    hint = "go there"
+
+    def __init__(self, cpu: int | None = None) -> None:
+        super().__init__()
+        self._cpu = cpu
+
+    def title(self, frame: Frame) -> str:
+        return "events" if self._cpu is None else f"events on cpu{self._cpu}"
+
+    def note(self, frame: Frame) -> Sequence[Span]:
+        problem = frame.sample.unavailable.get("kmsg")
+        return (
+            [(f"no kernel log: {problem}", "dim")]
+            if problem
+            else [("l raw kernel log" * self.focused, "dim")] * self.focused
+        )
+
+    def identity(self, row: Event) -> Hashable:
+        return row.kind, row.subject, row.first or row.time
+
+    def open(self, row: Event, ui: "Controller") -> None:
+        ui.open_event(row)
+
+    def press(self, key: str, ui: "Controller") -> bool:
+        if key == "l" and self.selected:
+            ui.open_text("kernel log, from the event's time", Watch("kernel_log", time=self.selected.time))
+            return True
+        return super().press(key, ui)
+
+    def draw(self, frame: Frame, area: Rect) -> None:
+        def level(event: Event) -> int:
+            return min(event.severity, 2)
+
+        rows = [event for event in frame.moment.digest.entries() if self._cpu in (None, event.cpu)]
+        far = any(abs(frame.sample.time - event.time) > 12 * 3600 for event in rows)
+        columns = (
+            Column("", 14 if far else 8, lambda event: (frame.clock(event.time), "dim"), lambda event: event.time),
+            Column("", 2, lambda event: (("·", "!", "!!")[level(event)], f"*{SEVERITY_STYLES[level(event)]}")),
+            Column("", 10, lambda event: (event.kind.replace("_", " "), SEVERITY_STYLES[level(event)]), drop=2),
+            Column("", 56, lambda event: (log.describe(event), "*text" if event.kind == "note" else "text"), grow=1),
+            Column("", 22, lambda event: (log.repeats(event), "dim"), lambda event: event.count, drop=1),
+        )
+        self.table(frame, area, columns, rows, "Nothing has happened yet.")

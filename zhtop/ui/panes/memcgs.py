@@ -1,0 +1,182 @@
+"""Memory cgroups: the counts, their plot, and who makes them."""
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING
+
+from zhtop.diagnosis import cadence, trend
+from zhtop.diagnosis.ledger import Maker
+from zhtop.diagnosis.rules.leak import lifetime_rate
+from zhtop.model.text import compact, growth, number, size
+from zhtop.ui.canvas import Rect, Span
+from zhtop.ui.frame import SEVERITY_STYLES, Frame
+from zhtop.ui.heat import BARS
+from zhtop.ui.pane import Pane
+from zhtop.ui.plot import LABEL_WIDTH, draw_plot
+from zhtop.ui.table import Column, Table
+
+if TYPE_CHECKING:
+    from zhtop.ui.controller import Controller
+
+
+def dying_span(frame: Frame) -> Span:
+    memcg = frame.sample.memcg
+    leak = next((finding for finding in frame.verdict.findings if finding.kind == "memcg_leak"), None)
+    text = "~" * bool(memcg and memcg.estimate) + number(memcg.dying if memcg else None)
+    return text, f"*{SEVERITY_STYLES[leak.severity]}" if leak and leak.severity else "*text"
+
+
+def _figures(frame: Frame) -> list[list[Span]]:
+    memcg, grown = frame.sample.memcg, trend.growth(frame.moment.digest.trend)
+    assert memcg
+    dying, style = dying_span(frame)
+    width = max(len(dying), len(number(memcg.live)))
+    return [
+        [("dying ", "dim"), (dying.rjust(width), style), (f" {growth(grown.dying_rate if grown else None)}", "dim")],
+        [
+            ("live  ", "dim"),
+            (number(memcg.live).rjust(width), "*text"),
+            (f" {growth(grown.live_rate if grown else None)}", "dim"),
+        ],
+    ]
+
+
+def _limits(values: Sequence[int | None]) -> tuple[int, int]:
+    known = [value for value in values if value is not None] or [0]
+    low, high = min(known), max(known)
+    pad = max(8 - (high - low), 1)
+    return max(low - pad // 2 - 1, 0), high + pad // 2
+
+
+class MemcgSummary(Pane):
+    colour, hint = "panes1", "who leaks"
+
+    def title(self, frame: Frame) -> str:
+        return "memcgs"
+
+    def note(self, frame: Frame) -> Sequence[Span]:
+        rate = lifetime_rate(frame.sample)
+        return [(f"{growth(rate)} since boot", "dim")] if rate else ()
+
+    def draw(self, frame: Frame, area: Rect) -> None:
+        if frame.sample.memcg is None:
+            frame.missing(area, "memcg")
+            return
+        area = frame.lines(area, _figures(frame))
+        leak = next((finding for finding in frame.verdict.findings if finding.kind == "memcg_leak"), None)
+        if leak and leak.culprit and area.height:
+            area = frame.lines(area, [[("leak  ", "dim"), (leak.culprit, "*warning")]])
+        margin = 7 if area.width > 30 and area.height > 1 else 0
+        if area.height < 1 or area.width < 8:
+            return
+        axis = frame.ui.cursor.axis(area.width - margin, frame.moment)
+        values = [trace.dying if trace else None for trace in axis.columns]
+        low, high = _limits(values)
+        heights = {
+            value: 1 + (value - low) * (8 * area.height - 1) // (high - low)
+            for value in set(values)
+            if value is not None
+        }
+        for row in range(area.height):
+            glyph = {value: BARS[min(max(height - 8 * row, 0), 8)] for value, height in heights.items()}
+            glyphs = [" " if value is None else glyph[value] for value in values]
+            styles = ["heat2" if heights.get(value or 0, 0) > 8 * row + 8 else "heat4" for value in values]
+            frame.canvas.paint(area.x + margin, area.bottom - 1 - row, glyphs, styles)
+        for y, value in ((area.y, high), (area.bottom - 1, low)) if margin else ():
+            frame.canvas.put(area.x, y, _label(value).rjust(margin - 1), "dim")
+
+    def press(self, key: str, ui: "Controller") -> bool:
+        if key == "enter":
+            ui.show("2")
+        return key == "enter"
+
+
+def _label(value: float) -> str:
+    return number(value) if value < 1e5 else compact(value)
+
+
+class MemcgPlot(Pane):
+    colour = "panes1"
+
+    def __init__(self, which: str) -> None:
+        self._which = which
+
+    def title(self, frame: Frame) -> str:
+        return f"{self._which} memcgs"
+
+    def draw(self, frame: Frame, area: Rect) -> None:
+        axis = frame.ui.cursor.axis(max(area.width - LABEL_WIDTH, 1), frame.moment)
+        values = [getattr(trace, self._which) if trace else None for trace in axis.columns]
+        if any(value is not None for value in values):
+            draw_plot(
+                frame, area, axis, [(values, "panes1" if self._which == "dying" else "panes0")], _limits(values), _label
+            )
+        else:
+            frame.missing(area, "memcg")
+
+
+class MemcgFacts(Pane):
+    colour, focusable = "panes1", False
+
+    def title(self, frame: Frame) -> str:
+        return "memcgs"
+
+    def draw(self, frame: Frame, area: Rect) -> None:
+        memcg, vitals = frame.sample.memcg, frame.sample.vitals
+        if memcg is None:
+            frame.missing(area, "memcg")
+            return
+        percpu = vitals.percpu_kib * 1024 if vitals and vitals.percpu_kib is not None else None
+        facts = [
+            [("since boot ", "dim"), (growth(lifetime_rate(frame.sample)), "text")],
+            [("per-CPU memory ", "dim"), (size(percpu), "text")],
+        ]
+        area = frame.lines(area, _figures(frame) + facts)
+        if memcg.parents:
+            rows = [
+                [(f"{count:>7,} ", "text"), (path, "panes1")]
+                for path, count in memcg.parents[: max(area.height - 3, 1)]
+            ]
+            area = frame.lines(area, [[("dying, by parent", "dim")], *rows])
+        notes = (
+            memcg.method,
+            memcg.estimate and f"an estimate: {memcg.estimate}",
+            memcg.missed and f"{memcg.missed:,} changes came too fast to follow",
+        )
+        frame.say(area.top(area.height > 4)[1], "; ".join(note for note in notes if isinstance(note, str) and note))
+
+
+class MakerTable(Table[Maker]):
+    colour = "panes1"
+
+    def title(self, frame: Frame) -> str:
+        return "who makes cgroups"
+
+    def identity(self, row: Maker) -> Hashable:
+        return row.name, row.nested
+
+    def draw(self, frame: Frame, area: Rect) -> None:
+        memcg, now = frame.sample.memcg, frame.sample.time
+        if memcg is None:
+            frame.missing(area, "memcg")
+            return
+
+        def rate(maker: Maker) -> float | None:
+            return cadence.per_minute(maker.starts, now)
+
+        def verdict(maker: Maker) -> Span:
+            if maker.leaks(memcg.dying):
+                return ("leaked, stopped", "warning") if maker.stopped(now) else ("LEAKS", "*critical")
+            return ("freed", "good") if maker.innocent else ("not proven" * bool(maker.removed), "dim")
+
+        columns = (
+            Column("name", 16, lambda maker: (maker.title, "*text"), grow=1),
+            Column("a minute", 9, lambda maker: compact(rate(maker)), lambda maker: rate(maker) or 0),
+            Column("made", 6, lambda maker: number(maker.made), lambda maker: maker.made, drop=3),
+            Column("removed", 8, lambda maker: number(maker.removed), lambda maker: maker.removed, drop=1),
+            Column("left dying", 11, lambda maker: number(maker.leaked), lambda maker: maker.leaked),
+            Column("freed", 6, lambda maker: number(maker.cleared), lambda maker: maker.cleared, drop=2),
+            Column("last", 9, lambda maker: (frame.clock(maker.last), "dim"), lambda maker: maker.last, drop=4),
+            Column(" verdict", 16, lambda maker: (f" {verdict(maker)[0]}", verdict(maker)[1])),
+        )
+        makers = sorted(frame.moment.digest.ledger.makers.values(), key=lambda maker: (-maker.leaked, -maker.removed))
+        self.table(frame, area, columns, makers, "No cgroup was made or removed while zhtop watched.")

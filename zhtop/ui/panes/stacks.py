@@ -1,0 +1,100 @@
+"""Kernel stacks: the flame graph and the top functions."""
+
+import zlib
+from collections.abc import Callable, Sequence
+
+from zhtop.diagnosis.causes import cause_of, top_function, top_functions
+from zhtop.history import flame
+from zhtop.history.tally import Share, all_stacks
+from zhtop.model.profile import NO_SYMBOLS
+from zhtop.model.text import percent, plural
+from zhtop.ui import heat
+from zhtop.ui.canvas import Rect, Span
+from zhtop.ui.frame import Frame
+from zhtop.ui.pane import Pane
+
+Shares = Callable[[Frame], list[Share]]
+
+
+def _explain_none(frame: Frame, area: Rect) -> None:
+    unavailable = frame.sample.unavailable
+    reason = unavailable.get("sampling") or unavailable.get("symbols")
+    frame.say(area, f"not known: {reason}" if reason else "No sample in this span was in the kernel.")
+
+
+class FlameGraph(Pane):
+    colour = "panes2"
+
+    def __init__(self, shares: Shares) -> None:
+        self._shares = shares
+
+    def title(self, frame: Frame) -> str:
+        return "kernel stacks"
+
+    def note(self, frame: Frame) -> Sequence[Span]:
+        stacks = all_stacks(self._shares(frame))
+        if not stacks.keys() - {NO_SYMBOLS}:
+            return ()
+        cause = cause_of(stacks)
+        return [(plural(sum(stacks.values()), "sample"), "dim"), (f", mostly {cause.doing}" if cause else "", "text")]
+
+    def draw(self, frame: Frame, area: Rect) -> None:
+        shares, canvas = self._shares(frame), frame.canvas
+        stacks = all_stacks(shares)
+        if not stacks.keys() - {NO_SYMBOLS}:
+            _explain_none(frame, area)
+            return
+        paths = [path for share in shares for path in flame.paths(share.task.comm, share.stacks)]
+        # Where the heaviest stack is too deep, its outer frames go: the inner ones say more.
+        skip = max(len(max(paths, key=lambda path: path[1])[0]) - area.height, 0)
+        paths = [((frames[0], *frames[1 + min(skip, len(frames) - 2) :]), count) for frames, count in paths]
+        telling = top_function(stacks)
+        for box in flame.boxes(paths, 1 / area.width):
+            left, right = (area.x + round(edge * area.width) for edge in (box.start, box.start + box.width))
+            y, width = area.bottom - 1 - box.depth, max(right - left - (right < area.right), 1)
+            if y < area.y:
+                continue
+            back = (
+                "surface"
+                if not box.depth
+                else "heat9"
+                if box.name == telling
+                else f"flame{zlib.crc32(box.name.encode()) % 4}"
+            )
+            style = "*text/surface" if not box.depth else f"{'*' * (box.name == telling)}ink/{back}"
+            canvas.fill(left, y, width, style)
+            label = box.name + (f" (+{plural(skip, 'outer frame')})" if skip and not box.depth and width > 40 else "")
+            if width >= 4:
+                end = canvas.put(left + (width > len(label) + 1), y, label, style, left + width)
+                share = f"{box.width:.0%} "
+                if left + width - end > len(share):
+                    canvas.put(left + width - len(share), y, share, style)
+
+
+class TopFunctions(Pane):
+    colour = "panes2"
+
+    def __init__(self, shares: Shares) -> None:
+        self._shares = shares
+
+    def title(self, frame: Frame) -> str:
+        return "top functions"
+
+    def note(self, frame: Frame) -> Sequence[Span]:
+        return [("by telling frame", "dim")]
+
+    def draw(self, frame: Frame, area: Rect) -> None:
+        stacks = all_stacks(self._shares(frame))
+        if not stacks.keys() - {NO_SYMBOLS}:
+            _explain_none(frame, area)
+            return
+        total, bar = sum(stacks.values()), min(max(area.width - 36, 0), 14)
+        lines = [
+            [
+                (f"{percent(100 * count / total):>4} ", "*text"),
+                (heat.meter(100 * count / total, bar) + " " if bar > 3 else "", "panes2"),
+                (name, "text"),
+            ]
+            for name, count in top_functions(stacks)[: area.height]
+        ]
+        frame.lines(area, lines)

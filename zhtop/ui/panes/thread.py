@@ -1,0 +1,124 @@
+"""One thread: who it is, and its history."""
+
+from collections.abc import Sequence
+
+from zhtop.history.tally import Share
+from zhtop.model.detail import Watch
+from zhtop.model.profile import Task
+from zhtop.model.text import UNKNOWN, number, percent, ranges
+from zhtop.ui.canvas import Rect, Span
+from zhtop.ui.frame import Frame
+from zhtop.ui.pane import Pane
+from zhtop.ui.panes.threads import span_note
+from zhtop.ui.plot import LABEL_WIDTH, draw_plot
+
+_SAMPLES_PER_FRAME = 120  # so that keys still answer
+_LONGEST_HISTORY = 3600
+
+
+def is_same(a: Task, b: Task) -> bool:
+    return (
+        (a.tid, a.pid) == (b.tid, b.pid)
+        and (bool(a.tid) or a.comm == b.comm)
+        and (a.started == b.started or not a.started or not b.started)
+    )
+
+
+def shares_of(task: Task, frame: Frame) -> list[Share]:
+    return [share for other, share in frame.tally(None).shares.items() if is_same(task, other)]
+
+
+class ThreadFacts(Pane):
+    focusable = False
+
+    def __init__(self, task: Task) -> None:
+        self._task = task
+
+    def title(self, frame: Frame) -> str:
+        return self._task.comm
+
+    def note(self, frame: Frame) -> Sequence[Span]:
+        return span_note(frame, frame.tally(None))
+
+    def draw(self, frame: Frame, area: Rect) -> None:
+        task, tally, shares = self._task, frame.tally(None), shares_of(self._task, frame)
+        limits = frame.sample.limits.of(task.owner) if frame.sample.limits else None
+        user, kernel = (
+            tally.percent(sum(times)) for times in ([s.user_time for s in shares], [s.kernel_time for s in shares])
+        )
+        facts = (
+            {
+                "tid": str(task.tid),
+                "pid": str(task.pid),
+                "process": task.process or task.comm,
+                "policy": task.policy or UNKNOWN,
+            },
+            {
+                task.owner.kind or "owner": task.owner.label or UNKNOWN,
+                "CPU weight": number(limits.weight if limits else None),
+                "throttled": percent(limits.throttled_percent if limits else None),
+            },
+            {
+                "user": percent(user),
+                "kernel": percent(kernel),
+                "cores": ranges(set().union(*(s.cpus for s in shares))) or "none",
+            },
+        )
+        lines = [
+            [span for name, value in row.items() for span in ((f"{name} ", "dim"), (f"{value}   ", "*text"))]
+            for row in facts
+        ]
+        area = frame.lines(area, lines if task.tid else lines[2:])
+        if task.tid:
+            detail = frame.detail(Watch("task", f"{task.pid}/{task.tid}", task.started))
+            frame.lines(
+                area, [[(line, "text")] for line in detail.lines] or [[(f"command line: {detail.problem}", "dim")]]
+            )
+
+
+class ThreadPlot(Pane):
+    def __init__(self, task: Task) -> None:
+        self._task = task
+        self._seen: dict[float, tuple[float, float, float] | None] = {}  # by sample time: its start, user and kernel
+        self._read = (0.0, 0.0)
+
+    def title(self, frame: Frame) -> str:
+        return "history"
+
+    def note(self, frame: Frame) -> Sequence[Span]:
+        return [("■ kernel  ", "critical"), ("■ user", "panes0")]
+
+    def _load(self, frame: Frame, start: float, end: float) -> None:
+        low, high = self._read
+        if not low <= start <= high:
+            self._seen, high = {}, start
+        self._seen = {time: value for time, value in self._seen.items() if time > start}
+        for count, moment in enumerate(frame.ui.feed.timeline.between(high, end)):
+            sample, profile = moment.sample, moment.sample.profile
+            user = kernel = 0.0
+            for cpu, runs in profile.runs.items() if profile else ():
+                for run in runs:
+                    if run.task.tid == self._task.tid and profile and is_same(run.task, self._task):
+                        scale = 100 * profile.weight(cpu) / (profile.seconds or 1)
+                        user, kernel = user + run.user * scale, kernel + run.kernel * scale
+            self._seen[sample.time], high = (sample.start, user, kernel) if profile else None, sample.time
+            if count > _SAMPLES_PER_FRAME:
+                frame.unfinished = True
+                break
+        self._read = start, high
+
+    def draw(self, frame: Frame, area: Rect) -> None:
+        axis = frame.ui.cursor.axis(max(area.width - LABEL_WIDTH, 1), frame.moment)
+        count = len(axis.columns)
+        end = max((trace.end for trace in axis.columns if trace), default=frame.sample.time)
+        self._load(frame, max(axis.time(0), end - _LONGEST_HISTORY), end)
+        users: list[float | None] = [None] * count
+        kernels: list[float | None] = [None] * count
+        for time, value in self._seen.items():
+            first = axis.column(value[0]) if value else count
+            for column in (
+                range(max(first, 0), min(max(first + 1, axis.column(time)), count)) if value and time <= end else ()
+            ):
+                assert value
+                users[column], kernels[column] = max(users[column] or 0, value[1]), max(kernels[column] or 0, value[2])
+        draw_plot(frame, area, axis, [(kernels, "critical"), (users, "panes0")], (0, 100), percent)

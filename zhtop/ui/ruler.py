@@ -1,0 +1,54 @@
+"""The time axis under a heatmap or plot, with the cursor, the selected span and event marks."""
+
+from functools import partial
+
+from zhtop.model import times
+from zhtop.ui.canvas import Rect
+from zhtop.ui.cursor import Axis
+from zhtop.ui.frame import SEVERITY_STYLES, Frame
+
+_TICKS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600, 43200, 86400, 172800, 604800, 2419200)
+_MARKS = {"nic_reset": "R", "note": "N", "clock_step": "C", "spike": "◆", "starvation": "◆"}
+
+
+def draw_ruler(frame: Frame, area: Rect, axis: Axis, clickable: Rect) -> None:
+    canvas, cursor, sample, count = frame.canvas, frame.ui.cursor, frame.sample, len(axis.columns)
+    if not area.height:
+        return
+    step = next((step for step in _TICKS if step >= 14 * axis.zoom), _TICKS[-1])
+    pattern = "%H:%M:%S" if step < 60 else "%H:%M" if step < 21600 else "%m-%d %H:%M"
+    offset = sample.skew + sample.host.utc_offset
+    tick = ((axis.time(0) + offset) // step + 1) * step - offset
+    while (column := axis.column(tick)) < count - 9:
+        canvas.put(area.x + column, area.y, f"▏{times.local(tick, sample).strftime(pattern)}", "dim", area.right)
+        tick += step
+    if cursor.anchor is not None:
+        start, end = sorted((axis.column(cursor.anchor - sample.planned), axis.cursor))
+        start, end = max(start, 0), min(end, count - 1)
+        for y in (*range(clickable.y, clickable.bottom), area.y):
+            canvas.shade(area.x + start, y, max(end + 1 - start, 0), "selection" if y == area.y else "surface")
+    canvas.put(area.x + axis.cursor, area.y, "▲", "*accent", area.right)
+    canvas.on_click(clickable._replace(height=area.bottom - clickable.y), partial(_go, frame, axis, area.x))
+
+
+def draw_marks(frame: Frame, area: Rect, axis: Axis) -> None:
+    """While playing, only what was known by then."""
+    if frame.ui.cursor.playing:
+        marks = frame.ui.feed.timeline.marks(axis.time(0), frame.sample.time, known_only=True)
+    else:
+        marks = frame.ui.feed.timeline.marks(axis.time(0), axis.time(len(axis.columns)) + 60)
+    for mark in sorted(marks, key=lambda mark: (mark.kind == "note", mark.severity, mark.kind == "nic_reset")):
+        if 0 <= (column := axis.column(mark.time)) < len(axis.columns):
+            glyph = _MARKS.get(mark.kind, "!" if mark.severity else "·")
+            frame.canvas.put(area.x + column, area.y, glyph, f"*{SEVERITY_STYLES[min(mark.severity, 2)]}")
+
+
+def _go(frame: Frame, axis: Axis, left: int, x: int, y: int) -> None:
+    cursor = frame.ui.cursor
+    cursor.pause_at(
+        cursor.timeline.at(
+            axis.time(x - left + 2)
+            - min(axis.zoom, frame.sample.planned) * 0.001
+            - max(axis.zoom - frame.sample.planned, 0)
+        )
+    )

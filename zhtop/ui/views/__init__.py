@@ -1,0 +1,1 @@
+"""Each view is one screenful: a layout of panes."""
