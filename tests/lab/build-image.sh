@@ -21,7 +21,8 @@ add_kernel() {
     mv "$(find "$work/$name" -type d -path "*/modules/$version" -print -quit)" "$root/usr/lib/modules/"
     chroot "$root" depmod "$version"
     for file in $(module_files "${boot[@]}"); do
-        xz -dcf "$root/usr${file#/usr}" > "$initrd/modules/$((order++)).ko"
+        xz -dcf "$root/usr${file#/usr}" > "$initrd/modules/$order.ko"
+        order=$((order + 1))
     done
     module_files "${boot[@]}" "${later[@]}" | sed "s#.*/modules/$version/##" > "$work/keep"
     (cd "$root/usr/lib/modules/$version" && find kernel -type f | grep -vxFf "$work/keep" | xargs rm)

@@ -41,7 +41,7 @@ class Machine:
             listener.settimeout(30)
             self._socket = listener.accept()[0]
             self._replies = self._socket.makefile("rb")
-            self._reply(120 + 6 * cpus)
+            self._reply(80 + 6 * cpus)
         except BaseException:
             self.close()
             raise

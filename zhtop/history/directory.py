@@ -16,7 +16,7 @@ DEFAULT_CAP = 1 << 30
 _SEGMENT_SECONDS, _SEGMENTS_IN_CAP = 3600, 8
 _CLIP_BEFORE, _CLIP_AFTER, _LONGEST_CLIP = 180, 120, 600
 _MOST_RESERVE, _RESERVE_SHARE = 1 << 30, 0.05
-_PRUNE_SECONDS = 10
+_PRUNE_SECONDS, _HEADROOM = 30, 1 / 16
 
 
 class DirectoryWriter:
@@ -39,6 +39,7 @@ class DirectoryWriter:
         self._open_names: dict[str, str] = {}
         self._since, self._clipped = float("-inf"), float("-inf")
         self._clip_began = self._pruned_at = 0.0
+        self._pruned_size = 0
         self._cramped = False
         self.clip_at: float | None = None  # set from another thread when a finding turns critical
 
@@ -56,7 +57,10 @@ class DirectoryWriter:
     def write(self, blocks: Sequence[MemoryBlock]) -> None:
         if not blocks:
             return
-        if self._cramped or time.monotonic() > self._pruned_at + _PRUNE_SECONDS:
+        written = sum(writer.size for writer in (self._segment, self._clip) if writer)
+        grown = not 0 <= written - self._pruned_size < self._cap * _HEADROOM / 2
+        if self._cramped or grown or time.monotonic() > self._pruned_at + _PRUNE_SECONDS:
+            self._pruned_size = written
             self._prune()
         self._write_clip(blocks)
         if self._cramped:
@@ -104,7 +108,7 @@ class DirectoryWriter:
         sizes = {name: os.stat(os.path.join(self._path, name)).st_size for name in names}
         disk = os.statvfs(self._path)
         reserve = min(_MOST_RESERVE, _RESERVE_SHARE * disk.f_blocks * disk.f_frsize)
-        short, over = reserve - disk.f_bavail * disk.f_frsize, sum(sizes.values()) - self._cap * (1 - 1 / 32)
+        short, over = reserve - disk.f_bavail * disk.f_frsize, sum(sizes.values()) - self._cap * (1 - _HEADROOM)
         # When something else fills the disk, giving up all evidence would not save it.
         spare = sum(sizes.values()) - self._cap // _SEGMENTS_IN_CAP
         for name, size in sizes.items():

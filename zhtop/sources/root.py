@@ -103,7 +103,7 @@ class Root:
     def namespace_problem(self, kind: str) -> str:
         """Says so if zhtop would see a container's namespace in place of the host's."""
         try:
-            if not self.live:
+            if not self.live or (kind == "net" and not self.prefix):  # as under `ip netns exec`, which is meant
                 return ""
             if kind == "net":  # has no fixed number, but each namespace has its own /proc/net files
                 ours = os.stat("/proc/self/net/dev").st_ino == os.stat(self.path("/proc/1/net/dev")).st_ino

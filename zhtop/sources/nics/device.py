@@ -128,6 +128,6 @@ def _queue(number: int, old: dict[str, int], new: dict[str, int]) -> Queue:
 
 def _allowance(old: Counter | None, total: int) -> Counter:
     # A failed device command reads as zero. Keeping the old total stops the next good read from looking like a burst.
-    if old and total == 0 and old.total and old.rise is not None:
+    if old and old.total and not total:
         return Counter(old.total)
     return Counter(total, rise(old.total if old else None, total))

@@ -141,7 +141,7 @@ class CoreGrid(Pane):
                 continue
             text, styles = _cell(values[cpu], layout.width)
             if cpu in offline and not values[cpu]:
-                text, styles = ("off" if layout.width > 2 else "×").ljust(len(text)), ["faint"] * len(text)
+                text, styles = ("off" if layout.width > 2 else "×").center(len(text)), ["faint"] * len(text)
             elif self.marked is not None:
                 styles = ["*_ink/accent" if self.marked.intersection(tile.cpus) else "faint"] * len(text)
             canvas.paint(x, y, text, styles)
