@@ -15,7 +15,7 @@ BOOT_OPTIONS = (
 
 
 class Machine:
-    def __init__(self, kernel, cgroups, cpus=4, memory=2048):
+    def __init__(self, kernel, cgroups, cpus=4, memory=3072):
         self.kernel, self.cgroups, self.cpus = kernel, cgroups, cpus
         system, tools = image.system(), image.tools()
         self._directory = tempfile.TemporaryDirectory(prefix="zhtop-lab-")

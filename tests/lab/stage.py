@@ -53,8 +53,12 @@ class Stage:
             mount -t tmpfs -o size=1G pin /pin; mkdir -p /run/truth {self.cgroup}/{{docker,kubepods}}
             {delegate if self.machine.cgroups == "v2" else "insmod /root/klog.ko"}
             ip netns add peer; ip link set eth1 netns peer
+            ip -n peer addr add {PEER}/24 dev eth1; ip -n peer link set eth1 up""")
+        self.connect()
+
+    def connect(self):
+        self.run(f"""
             ip addr add 192.0.2.1/24 dev eth0; ip link set eth0 up
-            ip -n peer addr add {PEER}/24 dev eth1; ip -n peer link set eth1 up
             ip neigh replace {PEER} lladdr $(ip -n peer -br link show eth1 | awk '{{print $3}}') dev eth0""")
         self.serve_queues_on(HOT)
 
@@ -131,6 +135,9 @@ class Stage:
     def kernel_says(self, *lines):
         self.run("\n".join(f"echo {shlex.quote(line)} > /sys/module/klog/parameters/line" for line in lines))
 
+    def recorded(self, name):
+        return Recorded(self.machine.share / f"{name}.zht")
+
     @contextmanager
     def recording(self, options="", **properties):
         """Records with the zhtop that was installed from the wheel, from its first sample to the end of the block."""
@@ -138,5 +145,5 @@ class Stage:
         self.start(name, f"zhtop record /tmp/{name}.zht {options}", **{"cpu": 3, "Nice": -10, **properties})
         self.machine.wait_for(f"test -s /tmp/{name}.zht")
         time.sleep(2)  # the first readings of the slow sources
-        yield Recorded(self.machine.share / f"{name}.zht")
+        yield self.recorded(name)
         self.run(f"systemctl is-active {name}; systemctl stop {name}; mv /tmp/{name}.zht /share/")

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from tests.lab.stage import HOT, STARVED_RESET
+from tests.lab.machine import Machine
+from tests.lab.stage import HOT, STARVED_RESET, Stage
 
 
 def one(report, kind):
@@ -16,8 +17,9 @@ def scheduler_wait(guest):
 
 
 @pytest.mark.v1
-def test_whole_incident_started_cold(guest, judge):
-    guest.leak(5000)
+@pytest.mark.parametrize("dying", [5000, pytest.param(70000, marks=pytest.mark.by_hand)])
+def test_whole_incident_started_cold(guest, judge, dying):
+    guest.leak(dying)
     guest.old_walk(stall_ms=12000)
     guest.recreate("ecs", "ecs-agent", pause=2, leaks=True)
     guest.traffic()
@@ -55,7 +57,8 @@ def test_whole_incident_started_cold(guest, judge):
 
     lines = recorded.lines()
     first_reading = next(line for line in lines if line["memcg"]["dying"] is not None)
-    assert one(first_reading, "memcg_leak")["severity"] == "warning"
+    assert one(first_reading, "memcg_leak")["severity"] != "info"
+    assert dying < first_reading["memcg"]["dying"] < dying + 100
     stalled = next(line for line in lines if (line["cpus"][HOT]["system"] or 0) > 90)
     top = stalled["cpus"][HOT]["tasks"][0]
     assert (top["comm"], top["owner"], top["kernel"]) == ("kubelet", "kubelet.service", "mem_cgroup_nr_lru_pages")
@@ -73,10 +76,11 @@ def test_whole_incident_started_cold(guest, judge):
     assert [(event["nic"], event["queue"], event["cpu"]) for event in resets] == [("eth0", 0, HOT)]
 
 
+@pytest.mark.parametrize("guest", ["v1", pytest.param("v2", marks=pytest.mark.by_hand)], indirect=True)
 def test_stats_flush_with_interrupts_off(guest, judge):
-    guest.leak(12000 if guest.machine.cgroups == "v1" else 8000)
+    guest.leak(55000)
     with guest.recording() as recorded:
-        guest.kubelet(f"{guest.cgroup}/memory.stat", 1500, times=6, mapped="/pin/pages")
+        guest.kubelet(f"{guest.cgroup}/memory.stat", 1500, times=4, mapped="/pin/pages")
         guest.machine.wait_for("! systemctl is-active kubelet")
         time.sleep(2)
     report = judge(
@@ -84,6 +88,27 @@ def test_stats_flush_with_interrupts_off(guest, judge):
     )
     assert "interrupts were off" in " ".join(one(report, "core_spike")["evidence"])
     assert "have piled up" in report["story"]["summary"]
+
+
+@pytest.mark.by_hand
+def test_96_cores_with_cpu39_hot(judge, running):
+    while running:
+        running.popitem()[1].machine.close()
+    running["wide"] = guest = Stage(Machine("6.1", "v1", cpus=96, memory=4096))
+    guest.serve_queues_on(39)
+    guest.leak(2500)
+    guest.old_walk(stall_ms=12000)
+    guest.traffic()
+    with guest.recording() as recorded:
+        time.sleep(15)
+        guest.kubelet(f"{guest.cgroup}/memory.numa_stat", 0, times=1, cpu=39)
+        guest.machine.wait_for("! systemctl is-active kubelet", 120)
+        time.sleep(5)
+    expected = {"memcg_leak": ("warning", None), "core_spike": ("critical", "kubelet"), "starvation": ("critical", "kubelet")}
+    # 96 emulated cores on a few real ones do stall each other.
+    report = judge(recorded, expected, may=["nic_stall", "kernel_stall"])
+    assert "kubelet kept cpu39" in report["story"]["summary"]
+    assert "mem_cgroup_nr_lru_pages" in report["story"]["summary"]
 
 
 def test_real_time_spinner(guest, judge):

@@ -18,7 +18,7 @@ def test_a_unit_that_restarts(guest, judge):
         # Holding the unit between two tries keeps its count still while it is compared.
         guest.run("""mkdir -p /run/systemd/system/crashy.service.d
             printf '[Service]\\nRestartSec=1h\\n' > /run/systemd/system/crashy.service.d/hold.conf; systemctl daemon-reload""")
-        time.sleep(6)
+        time.sleep(8)
         restarts, (live, dying) = int(guest.run("systemctl show -P NRestarts crashy")), guest.true_counts()
         time.sleep(2)
     guest.run("rm -r /run/systemd/system/crashy.service.d")

@@ -2,8 +2,8 @@
 
 import time
 from collections import deque
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
@@ -11,7 +11,7 @@ from zhtop.collector.queue_map import QueueMap
 from zhtop.collector.slot import DISABLED, WAITING, Slot
 from zhtop.collector.watcher import Watcher
 from zhtop.model.cgroups import Limits, Memcgs
-from zhtop.model.cpu import CpuTicks, Waits
+from zhtop.model.cpu import CpuTicks, Interrupts, Waits
 from zhtop.model.events import Event
 from zhtop.model.profile import Owner, Profile
 from zhtop.model.sample import Sample
@@ -38,6 +38,7 @@ from zhtop.sources.systemd.units import UnitSource
 from zhtop.sources.vitals import VitalsSource
 from zhtop.sources.waits import WaitSource
 
+T = TypeVar("T")
 _SLOW = 5.0
 _LIMITED_OWNERS = 16
 _HOLD_NICS = 8.0
@@ -52,6 +53,7 @@ class Collector:
         disabled: Collection[str] = (),
         clock: Clock | None = None,
         perf: PerfEvents | None = None,
+        ethtool: Ethtool | None = None,
     ) -> None:
         self.root, self.interval, self.clock = root, interval, clock or Clock()
         self._events: deque[Event] = deque(maxlen=_EVENT_BACKLOG)
@@ -69,29 +71,35 @@ class Collector:
         self._symbol_source = SymbolSource(root)
         self._memcg_source = MemcgSource(root, clock, owners)
         self._unit_source = UnitSource(root, clock, self.emit)
-        self._nic_source = nics.NicSource(root, clock, interrupts, self.emit, Ethtool() if root.live else None)
+        self._nic_source = nics.NicSource(
+            root, clock, interrupts, self.emit, ethtool or (Ethtool() if root.live else None)
+        )
         self._wait_source, self._limit_source = WaitSource(root, clock, sweep), LimitSource(root, clock)
         log = KmsgSource(root, clock, self.emit, lambda bus_id: self._nic_source.names_by_bus_id.get(bus_id))
         self.watcher = Watcher(root, log)
 
-        self._cpus = Slot("cpus", CpuSource(root, clock).read)
-        self._symbols = Slot("symbols", self._symbol_source.read, _SLOW, blocks=True)
-        self._sampling = Slot("sampling", self._read_profile)
-        self._estimates = Slot("estimates", self._estimate, blocks=True)
-        self._softirqs = Slot("softirqs", SoftirqSource(root, clock).read)
-        self._interrupts = Slot("interrupts", interrupts.read, 1)
-        self._vitals = Slot("vitals", VitalsSource(root).read, 1)
-        self._kmsg: Slot[None] = Slot("kmsg", log.read, blocks=True)
-        self._waits = Slot("waits", self._read_waits, blocks=True)
-        self._memcg = Slot("memcg", self._read_memcgs, blocks=True)
-        self._units = Slot("units", self._unit_source.read, 1, blocks=True)
-        self._nics = Slot("nics", self._nic_source.read, nics.PERIOD, blocks=True)
-        self._network = Slot("network", NetPathSource(root, clock).read, _SLOW, blocks=True)
-        self._census = Slot("census", sweep.read, census.PERIOD, blocks=True)
-        self._limits = Slot("limits", self._read_limits, _SLOW, blocks=True)
-        self._slots: list[Slot[Any]] = [slot for slot in vars(self).values() if isinstance(slot, Slot)]
-        for slot in self._slots:
-            slot.problem = DISABLED if slot.name in disabled else ""
+        self._slots: list[Slot[Any]] = []
+
+        def slot(name: str, read: Callable[[], T | None], period: float = 0, blocks: bool = False) -> Slot[T]:
+            self._slots.append(Slot(name, read, period, blocks, self.clock.now))
+            self._slots[-1].problem = DISABLED if name in disabled else ""
+            return self._slots[-1]
+
+        self._cpus = slot("cpus", CpuSource(root, clock).read)
+        self._symbols = slot("symbols", self._symbol_source.read, _SLOW, blocks=True)
+        self._sampling = slot("sampling", self._read_profile)
+        self._estimates = slot("estimates", self._estimate, blocks=True)
+        self._softirqs = slot("softirqs", SoftirqSource(root, clock).read)
+        self._interrupts = slot("interrupts", interrupts.read, 1)
+        self._vitals = slot("vitals", VitalsSource(root).read, 1)
+        self._kmsg: Slot[None] = slot("kmsg", log.read, blocks=True)
+        self._waits = slot("waits", self._read_waits, blocks=True)
+        self._memcg = slot("memcg", self._read_memcgs, blocks=True)
+        self._units = slot("units", self._unit_source.read, 1, blocks=True)
+        self._nics = slot("nics", self._nic_source.read, nics.PERIOD, blocks=True)
+        self._network = slot("network", NetPathSource(root, clock).read, _SLOW, blocks=True)
+        self._census = slot("census", sweep.read, census.PERIOD, blocks=True)
+        self._limits = slot("limits", self._read_limits, _SLOW, blocks=True)
         self._memcg.takes = interval
         self._starting: list[Slot[Any]] = [
             self._memcg,
@@ -102,10 +110,10 @@ class Collector:
             self._network,
         ]
 
-    def start(self, first_at: float) -> None:
-        """Takes the readings that the first Sample is measured from, and sets the slow sources going."""
+    def start(self) -> float:
+        """Takes the readings that the first Sample is measured from, and returns their time."""
         ticks = self._cpus.poll()
-        self._at, self._next_at = self.clock.now(), first_at
+        self._at = self.clock.now()
         self._softirqs.poll()
         self._interrupts.poll()
         self._interrupts.period = 0
@@ -115,10 +123,11 @@ class Collector:
             self._symbols.poll()
         for slot in self._starting:
             slot.poll()
+        return self._at
 
-    def tick(self, next_at: float) -> Sample:
+    def tick(self, next_at: float, patience: float) -> Sample:
+        """Waits no longer than `patience`, in all, for the sources that can block."""
         began, self._next_at = time.monotonic(), next_at
-        patience = min(0.3, 0.3 * (next_at - self.clock.now()))
 
         def left() -> float:
             return max(began + patience - time.monotonic(), 0.0001)
@@ -175,12 +184,13 @@ class Collector:
         self._sampler.close()
         self.root.close()
 
-    def _fresh(self, slot: Slot[Any], patience: float) -> Any:
+    def _fresh(self, slot: Slot[T], patience: float) -> T | None:
         """For readings that describe one interval, and so must not be repeated."""
-        value, slot.value = slot.poll(patience), None
+        slot.collect()  # one that came late joins this Sample
+        value, slot.value = slot.value or slot.poll(patience), None
         return value
 
-    def _poll_interrupts(self) -> Any:
+    def _poll_interrupts(self) -> Interrupts | None:
         began = time.thread_time()
         before, reading = self._interrupts.value, self._interrupts.poll()
         if reading is not before:

@@ -16,9 +16,16 @@ _log = logging.getLogger("zhtop")
 
 
 class Slot(Generic[T]):
-    def __init__(self, name: str, read: Callable[[], T | None], period: float = 0, blocks: bool = False) -> None:
+    def __init__(
+        self,
+        name: str,
+        read: Callable[[], T | None],
+        period: float = 0,
+        blocks: bool = False,
+        now: Callable[[], float] = time.monotonic,
+    ) -> None:
         self.name, self.period = name, period
-        self._read = read
+        self._read, self._now = read, now
         self._worker: Worker[tuple[T | None]] | None = Worker(name) if blocks else None
         self._due = 0.0
         self.takes = 0.0  # how long a healthy call lasts
@@ -35,7 +42,7 @@ class Slot(Generic[T]):
             return None
         if self._worker:
             self.collect()
-        now = time.monotonic()
+        now = self._now()
         if now >= self._due and (self._worker is None or self._worker.idle):
             self._due = now + self.period * 0.97  # a tick that is a little early still counts
             if self._worker is None:
@@ -71,4 +78,4 @@ class Slot(Generic[T]):
                 _log.exception("the %s source failed", self.name)
         self.value, self.problem = None, problem
         if self._worker:
-            self._due = max(self._due, time.monotonic() + _RETRY)
+            self._due = max(self._due, self._now() + _RETRY)

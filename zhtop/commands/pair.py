@@ -25,8 +25,8 @@ _OPTIONS = (
     ("window-size", "smallest"),  # both see the whole screen
     ("status-style", "bg=colour236,fg=colour250"),
     ("status-left-length", "200"),
-    ("status-left", " #{session_attached} attached | join: #{@join} "),
-    ("status-right", "Ctrl+B d detaches | q ends it for all "),
+    ("status-left", " #{session_attached} attached | Ctrl+B d detaches, q ends it for all | join: #{@join} "),
+    ("status-right", ""),
     ("window-status-format", ""),
     ("window-status-current-format", ""),
 )
@@ -48,7 +48,7 @@ def _program() -> list[str]:
 
 
 def _join_line(name: str) -> str:
-    invoked = os.path.abspath(sys.argv[0])
+    invoked = os.path.abspath(os.environ.get("ZHTOP_EXECUTABLE") or sys.argv[0])
     program = _program() if invoked.endswith(".py") else ["zhtop" if shutil.which("zhtop") == invoked else invoked]
     sudo = ["sudo"] if os.geteuid() == 0 and os.environ.get("SUDO_USER") else []
     return shlex.join([*sudo, *program, "pair", *([] if name == "zhtop" else [name])])
@@ -135,5 +135,7 @@ def run(options: Namespace, config: Settings) -> int:
         flush=True,
     )
     require_terminal()
-    attached = subprocess.run((*_TMUX, "attach-session", *["-r"] * options.watch, "-t", f"={name}"), env=_environment())
+    # From tmux 3.2 on, -r would also leave the watcher's smaller terminal showing only part of the screen.
+    watching = ["-f", "read-only"] if "[-f flags]" in _tmux("list-commands", "attach-session").stdout else ["-r"]
+    attached = subprocess.run((*_TMUX, "attach-session", *watching * options.watch, "-t", f"={name}"), env=_environment())
     return attached.returncode

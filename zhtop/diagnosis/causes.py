@@ -62,6 +62,9 @@ _GENERIC = re.compile(
     r"|srso_\w+|_*(mutex_|down_|up_)(un)?(lock|read|write)|asm_\w+|entry_\w+|error_entry|(irqentry|syscall)_(exit|enter)\w*"
     r"|native_\w+|pv_native_\w+|kvm_wait|__pv_\w+|__fentry__|ftrace_\w+|klp_\w+"
 )
+_ENTRY_CODE = re.compile(
+    r"\A((entry_\w+|do_syscall_64|x64_sys_call|asm_\w+|ret_from_fork\w*|(do_)?el0\w*|invoke_syscall);)*"
+)
 _MAJORITY, _WORTH_NAMING = 0.5, 0.1
 
 
@@ -84,6 +87,11 @@ def telling_frame(stack: Stack) -> str:
             if name in frames:
                 return name
     return next((name for name in reversed(frames) if not _GENERIC.fullmatch(name)), frames[-1])
+
+
+def past_entry(stack: Stack) -> Stack:
+    """Without the entry code that every stack begins with."""
+    return _ENTRY_CODE.sub("", stack, count=1)
 
 
 def top_functions(stacks: Mapping[Stack, int]) -> list[tuple[str, int]]:

@@ -5,7 +5,15 @@ from math import log
 from msgspec.structs import replace
 
 from zhtop.diagnosis import cadence
-from zhtop.diagnosis.causes import BY_NAME, STATS_FLUSH, cause_of, cause_of_stack, telling_frame, top_function
+from zhtop.diagnosis.causes import (
+    BY_NAME,
+    STATS_FLUSH,
+    cause_of,
+    cause_of_stack,
+    past_entry,
+    telling_frame,
+    top_function,
+)
 from zhtop.model.base import Count, Cpu, Record, Seconds, Time
 from zhtop.model.events import CRITICAL, INFO, WARNING, Event
 from zhtop.model.findings import Thresholds
@@ -230,7 +238,7 @@ def fold(state: Spikes, changed: list[Spike], now: float) -> Spikes:
         old = known.get(spike.cpu)
         new = not (old and _same(old, spike))
         if new:
-            spike = replace(spike, group=(spike.who, spike.cause or spike.function))
+            spike = replace(spike, group=(spike.who, spike.cause or past_entry(spike.stack).partition(";")[0]))
             total += 1
         known[spike.cpu] = spike
         groups[spike.group] = _join(groups.get(spike.group), spike, new)

@@ -118,6 +118,7 @@ def _memcg(moment: Moment) -> Json:
         "percpu_kib": sample.vitals and sample.vitals.percpu_kib,
         "parents": memcg and [{"path": path, "dying": count} for path, count in memcg.parents],
         "makers": memcg and makers,
+        "changes_missed": memcg and memcg.missed,
     }
 
 

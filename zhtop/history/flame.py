@@ -1,15 +1,11 @@
 """Lays stacks out as a flame graph, for the screen and the report alike."""
 
-import re
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import NamedTuple
 
+from zhtop.diagnosis.causes import past_entry
 from zhtop.model.profile import Stack
-
-_ENTRY_CODE = re.compile(
-    r"((entry_\w+|do_syscall_64|x64_sys_call|asm_\w+|ret_from_fork\w*|(do_)?el0\w*|invoke_syscall);)*"
-)
 
 Path = tuple[tuple[str, ...], int]
 
@@ -22,10 +18,8 @@ class Box(NamedTuple):
 
 
 def paths(root: str, stacks: dict[Stack, int]) -> Iterator[Path]:
-    """Leaves out the entry code that every stack begins with."""
     for stack, count in stacks.items():
-        entry = _ENTRY_CODE.match(stack)
-        yield (root, *stack[entry.end() if entry else 0 :].split(";")), count
+        yield (root, *past_entry(stack).split(";")), count
 
 
 def boxes(all_paths: Iterable[Path], narrowest: float) -> Iterator[Box]:

@@ -12,6 +12,7 @@ from zhtop.history.frames import MAGIC
 from zhtop.history.index import SIGNATURE, read_index
 from zhtop.history.timeline import Timeline
 from zhtop.model.base import UserError
+from zhtop.model.times import stamp
 
 SEGMENT, CLIP = re.compile(r"zhtop-\d{8}T\d{6}Z(-\d+)?\.zht"), re.compile(r"clip-\d{8}T\d{6}Z(-\d+)?\.zht")
 _SNIFF_BYTES = 1 << 20
@@ -114,6 +115,8 @@ class Recording:
         changed = False
         if self._directory:
             names = [name for name in sorted(os.listdir(self._directory)) if name.endswith(".zht")]
+            if any(map(SEGMENT.fullmatch, names)):  # a recorder's directory, where other files would overlap its own
+                names = [name for name in names if SEGMENT.fullmatch(name) or CLIP.fullmatch(name)]
             paths = [os.path.join(self._directory, name) for name in names]
             changed = bool(self._files.keys() - paths)
             self._files = {path: self._files.get(path) or _File(path) for path in paths if os.path.isfile(path)}
@@ -127,15 +130,13 @@ class Recording:
 
     def losses(self) -> list[str]:
         """What was found to be missing in the parts that have been read."""
-        from zhtop.model.times import stamp
-
         latest = self.timeline.latest()
         if latest is None:
             return []
         found = [
-            f"damaged near {stamp(at, latest.sample)}: {loss}" for at, loss in sorted(self.timeline.losses.items())
+            f"damaged near {stamp(at, latest.sample)}: {loss}" for at, loss in sorted(self.timeline.losses().items())
         ]
-        if self._blocks[-1].start not in self.timeline.losses and stored_summary(self._blocks[-1]) is None:
+        if self._blocks[-1].start not in self.timeline.losses() and stored_summary(self._blocks[-1]) is None:
             found.append(
                 f"not closed: it ends at {stamp(latest.sample.time, latest.sample)}, cut short or still growing"
             )

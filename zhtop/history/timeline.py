@@ -16,6 +16,7 @@ from zhtop.model.text import plural
 
 T = TypeVar("T")
 _DECODED, _TRACED, _SUMMARIES, _COLUMNS = 3, 24, 1500, 2000
+_CUT = "the rest of that minute is lost"
 _start = attrgetter("start")
 _time = attrgetter("sample.time")
 
@@ -37,11 +38,19 @@ class Timeline:
         self._summaries: OrderedDict[Block, tuple[int, Summary]] = OrderedDict()
         self._columns: dict[tuple[float, int], Trace | None] = {}
         self._fresh: dict[Block, tuple[list[Moment], list[Trace]]] = {}
-        self.losses: dict[float, str] = {}  # by the start of the block
+        self._losses: dict[float, str] = {}
 
     @property
     def start(self) -> float:
         return self._blocks()[0].start
+
+    def losses(self, growing: bool = False) -> dict[float, str]:
+        """What is missing from the blocks read so far, by their start. A growing one may end in half a frame."""
+        return {
+            at: loss
+            for at, loss in self._losses.items()
+            if not (growing and loss == _CUT and at == self._blocks()[-1].start)
+        }
 
     def latest(self) -> Moment | None:
         return self.at(float("inf"))
@@ -183,10 +192,10 @@ class Timeline:
         losses = (
             contents.lost and f"{plural(contents.lost, 'sample')} lost",
             contents.headless and "what came before is forgotten",
-            contents.cut and "the rest of that minute is lost",
+            contents.cut and _CUT,
         )
         if said := [loss for loss in losses if isinstance(loss, str)]:
-            self.losses[block.start] = ", ".join(said)
+            self._losses[block.start] = ", ".join(said)
         else:
-            self.losses.pop(block.start, None)
+            self._losses.pop(block.start, None)
         return contents

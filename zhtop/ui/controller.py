@@ -233,7 +233,7 @@ class Controller:
             area = area.top(1)[1].top(area.height - 2)[0]
             draw_header(frame)
         problems = [*filter(None, (self.feed.recording()[1],)), *(self.notices if not shareable else ())]
-        if losses := self.feed.timeline.losses:
+        if losses := self.feed.timeline.losses(self.feed.growing):
             problems.append(f"the recording is damaged near {frame.clock(max(losses))}: {losses[max(losses)]}")
         for problem in problems[:3] if area.height > 12 else ():
             lines = min(len(problem) // (area.width - 1) + 1, 3)

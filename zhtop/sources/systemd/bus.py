@@ -44,9 +44,10 @@ class SystemdBus:
     def subscribe(self) -> None:
         changes = MatchRule(type="signal", sender=_NAME, interface=_PROPERTIES, path_namespace=f"{_PATH}/unit")
         removals = MatchRule(type="signal", sender=_NAME, member="UnitRemoved")
+        reloads = MatchRule(type="signal", sender=_NAME, member="Reloading")
         restarts = MatchRule(type="signal", sender="org.freedesktop.DBus", member="NameOwnerChanged")
         restarts.add_arg_condition(0, _NAME)
-        for rule in (changes, removals, restarts):
+        for rule in (changes, removals, reloads, restarts):
             self._send(message_bus.AddMatch(rule))
         self._manager("Subscribe")  # without it systemd sends nothing
 

@@ -93,7 +93,8 @@ class UnitSource:
         for count, (member, path, body) in enumerate(bus.signals()):
             if count > _STORM_SIGNALS:
                 self._storm_until = time.monotonic() + _STORM_SECONDS
-            if count > _STORM_SIGNALS or member == "NameOwnerChanged":  # the latter: systemd was re-executed
+            # A reload or re-execution announces the removal of every unit, so start afresh.
+            if count > _STORM_SIGNALS or member in ("Reloading", "NameOwnerChanged"):
                 self.close()
                 return
             if member == "UnitRemoved":
