@@ -57,7 +57,7 @@ def quiet(second, cores=4, kernel=2, dying=40, seed=0, **fields):
         softirqs=Softirqs(now, 1.0, {"NET_RX": [300] * cores, "TIMER": [60] * cores}),
         interrupts=Interrupts(now, 1.0, [Irq(str(q.irq), f"eth0-Tx-Rx-{q.id}", q.cpu, [290]) for q in queues]),
         waits=Waits(now, []),
-        memcg=Memcgs(now, 240, dying, "cgroup v1: /proc/cgroups minus directories"),
+        memcg=Memcgs(now, 240, dying, "v1"),
         units=Units((), 31),
         nics=Nics((replace(nic, allowances={"bw_in": Counter(12, 0), "conntrack": Counter(0, 0)}),), 200),
         vitals=Vitals((58.2, 57.0, 55.1), 9812, 4194304, 1 << 30, 600 << 20, 14 << 20, {"cpu": Pressure(1.2, 0.0)}),

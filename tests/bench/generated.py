@@ -12,7 +12,7 @@ from tests.bench.busy import BusyHost
 from tests.screens import controller
 from zhtop.commands.session import LiveSession
 from zhtop.diagnosis.verdict import diagnose
-from zhtop.history.journal import Journal
+from zhtop.history.journal import BLOCK_SECONDS, Journal
 from zhtop.history.recorder import Recorder
 from zhtop.model.findings import Thresholds
 from zhtop.ui.delta import delta
@@ -60,7 +60,7 @@ def measure(mode, seconds, path=None, **shape):
     recorder.close(journal)
     sealed = [block.size for block in journal.blocks[1:-1]]
     result = {"cpu_ms": cpu, "terminal_bytes": sent / seconds, "grown_mb": memory, "descriptors": process.num_fds()}
-    result |= {"day_mb": sum(sealed) / len(sealed) * 1440 / 1e6 if sealed else None, "unavailable": sample.unavailable}
+    result |= {"day_mb": sum(sealed) / len(sealed) * 86400 / BLOCK_SECONDS / 1e6 if sealed else None, "unavailable": sample.unavailable}
     host.close()
     return result
 
@@ -84,7 +84,7 @@ def report():
     yield "| Generated host | Live screen, ms/s | Recorder, ms/s | Terminal, kB/s | Recording, MB/day |"
     yield "| --- | --- | --- | --- | --- |"
     for name, shape in shapes.items():
-        live, record = (case(mode, 60 if "cores" in shape else 120, **shape) for mode in ("live", "record"))
+        live, record = (case(mode, 300, **shape) for mode in ("live", "record"))
         yield f"| {name} | {live['cpu_ms']:.1f} | {record['cpu_ms']:.1f} | {live['terminal_bytes'] / 1000:.1f} | {record['day_mb']:.0f} |"
 
 

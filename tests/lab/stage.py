@@ -67,6 +67,7 @@ class Stage:
         if self._units:
             self.machine.call(f"systemctl stop {' '.join(self._units)}; systemctl reset-failed")
         self._units = []
+        self.serve_queues_on(HOT)  # virtio spreads them anew when a core comes or goes
         self.run("find /pin /run/truth -mindepth 1 -delete")
         self.machine.wait_for(f"test $({self._dying_command()}) -lt 150", 90)
 

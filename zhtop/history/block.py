@@ -1,4 +1,4 @@
-"""About a minute of history that stands alone. The same bytes serve in memory and on disk."""
+"""About two minutes of history that stands alone. The same bytes serve in memory and on disk."""
 
 import os
 from typing import Protocol

@@ -49,7 +49,7 @@ class TooLarge(UserError):
 
 class FrameWriter:
     def __init__(self) -> None:
-        self._compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
+        self._compressor = zstandard.ZstdCompressor(level=7, write_checksum=True)
         self._encoder = msgspec.msgpack.Encoder()
         self.unpacked = 0
 

@@ -1,7 +1,7 @@
 """The markers between a file's blocks, which are also its time index.
 
 Each is a zstd skippable frame that lists the blocks before it, so a reader starts from
-the end of the file and needs one read for every half hour.
+the end of the file and needs one read for every hour.
 """
 
 import struct

@@ -11,7 +11,8 @@ from zhtop.history.trace import Trace, keep_marks, summarise, trace_of
 from zhtop.model.events import Event
 from zhtop.model.sample import Sample
 
-BLOCK_SECONDS = 60
+# Each block names its tasks and stacks anew. At one minute, that is a third of a busy host's recording.
+BLOCK_SECONDS = 120
 _BLOCK_SAMPLES = 120
 _BLANK = Sample(0, 0)
 # The fields that a slow source repeats, with their bit in Tick.repeats.

@@ -141,5 +141,5 @@ class Recording:
                 f"not closed: it ends at {stamp(latest.sample.time, latest.sample)}, cut short or still growing"
             )
         if any(file.blocks and file.blocks[0].offset for file in self._files.values()):
-            found.append("damaged at its start: what came before the first intact minute is lost")
+            found.append("damaged at its start: what came before the first intact block is lost")
         return found

@@ -16,7 +16,7 @@ from zhtop.model.text import plural
 
 T = TypeVar("T")
 _DECODED, _TRACED, _SUMMARIES, _COLUMNS = 3, 24, 1500, 2000
-_CUT = "the rest of that minute is lost"
+_CUT = "the end of that block is lost"
 _start = attrgetter("start")
 _time = attrgetter("sample.time")
 

@@ -25,17 +25,17 @@ def counts_v1(proc_cgroups: bytes, directories: int) -> Counts:
     row = _MEMORY_ROW.search(proc_cgroups)
     if not row or row[1] == b"0" or row[3] == b"0":
         raise Unavailable("/proc/cgroups has no enabled memory controller")
-    return Counts(directories, max(int(row[2]) - directories, 0), "cgroup v1: /proc/cgroups minus directories")
+    return Counts(directories, max(int(row[2]) - directories, 0), "v1")
 
 
 def counts_v2(cgroup_stat: bytes) -> Counts:
     stat = parse_flat_keyed(cgroup_stat)
     if b"nr_dying_subsys_memory" in stat and b"nr_subsys_memory" in stat:
-        return Counts(stat[b"nr_subsys_memory"], stat[b"nr_dying_subsys_memory"], "cgroup v2: nr_dying_subsys_memory")
+        return Counts(stat[b"nr_subsys_memory"], stat[b"nr_dying_subsys_memory"], "v2")
     if b"nr_dying_descendants" in stat and b"nr_descendants" in stat:
         estimate = "this kernel counts cgroups of any controller, not only memcgs"
         return Counts(
-            stat[b"nr_descendants"] + 1, stat[b"nr_dying_descendants"], "cgroup v2: nr_dying_descendants", estimate
+            stat[b"nr_descendants"] + 1, stat[b"nr_dying_descendants"], "v2-any", estimate
         )
     raise Unavailable("cgroup.stat has no count of dying cgroups")
 
