@@ -30,7 +30,7 @@ STARVED = "suspected_poll_starvation"
 
 def quiet(second, cores=4, kernel=2, dying=40, seed=0, **fields):
     """One second of a healthy host that trains a model."""
-    rng, now, half = random.Random(second * 1000 + seed), START + second, max(cores // 2, 1)
+    rng, now, half = random.Random(second * 1000 + seed), START + second, cores // 2 if cores >= 4 else cores
     system = [min(max(kernel + rng.randint(-2, 2), 0), 100) for _ in range(cores)]
     user = [(100 - ticks) * rng.randint(55, 70) // 100 for ticks in system]
     idle = [100 - a - b for a, b in zip(system, user)]
@@ -45,7 +45,7 @@ def quiet(second, cores=4, kernel=2, dying=40, seed=0, **fields):
     )
     read_at = START + second // 5 * 5
     nic = Nic("eth0", "ena", True, "2.11.0g", read_at, 5, queues, 400_000_000, 72_000_000, Counter(0, 0), 0)
-    nodes = tuple((node, tuple(range(node * half, (node + 1) * half))) for node in range(min(cores, 2)))
+    nodes = tuple((node, tuple(range(node * half, (node + 1) * half))) for node in range(cores // half))
     sample = Sample(
         now,
         1.0,

@@ -60,7 +60,10 @@ def measure(mode, seconds, path=None, **shape):
     recorder.close(journal)
     sealed = [block.size for block in journal.blocks[1:-1]]
     result = {"cpu_ms": cpu, "terminal_bytes": sent / seconds, "grown_mb": memory, "descriptors": process.num_fds()}
-    result |= {"day_mb": sum(sealed) / len(sealed) * 86400 / BLOCK_SECONDS / 1e6 if sealed else None, "unavailable": sample.unavailable}
+    result |= {
+        "day_mb": sum(sealed) / len(sealed) * 86400 / BLOCK_SECONDS / 1e6 if sealed else None,
+        "unavailable": sample.unavailable,
+    }
     host.close()
     return result
 
@@ -85,7 +88,8 @@ def report():
     yield "| --- | --- | --- | --- | --- |"
     for name, shape in shapes.items():
         live, record = (case(mode, 300, **shape) for mode in ("live", "record"))
-        yield f"| {name} | {live['cpu_ms']:.1f} | {record['cpu_ms']:.1f} | {live['terminal_bytes'] / 1000:.1f} | {record['day_mb']:.0f} |"
+        figures = live["cpu_ms"], record["cpu_ms"], live["terminal_bytes"] / 1000, record["day_mb"]
+        yield f"| {name} | {' | '.join(f'{figure:.1f}' for figure in figures)} |"
 
 
 if __name__ == "__main__":

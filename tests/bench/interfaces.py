@@ -81,7 +81,8 @@ def report():
                 os.write(monitor.master, key.encode())
                 drain([monitor], 0.5)
             times = sorted(key_times(monitor, keys))
-            yield f"| {name} | {statistics.median(times):.0f} | {times[int(len(times) * 0.95) - 1]:.0f} | {times[-1]:.0f} |"
+            most = times[int(len(times) * 0.95) - 1]
+            yield f"| {name} | {statistics.median(times):.0f} | {most:.0f} | {times[-1]:.0f} |"
         monitor.stop()
 
         yield "\n| Command | A minute, s | An hour, s |\n| --- | --- | --- |"

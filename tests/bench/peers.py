@@ -179,7 +179,8 @@ def spread(values, digits=1):
 
 
 def table(title, results):
-    yield f"\n| {title} | CPU, ms/s | zhtop's share of it | Output, kB/s | Memory, MB |\n| --- | --- | --- | --- | --- |"
+    yield f"\n| {title} | CPU, ms/s | zhtop's share of it | Output, kB/s | Memory, MB |"
+    yield "| --- | --- | --- | --- | --- |"
     ours = next(iter(results.values()))[0]
     for name, (cpu, written, memory) in results.items():
         share = spread([a / b for a, b in zip(ours, cpu)], 3) if cpu is not ours else ""
@@ -210,7 +211,7 @@ def slowdown(work, pairs):
             time.sleep(1)
             ratios.append(100 * (timed() / alone - 1))
     low, middle, high = statistics.quantiles(ratios)
-    return f"\nSlowdown of a pinned compute job: median {middle:.2f}%, quartiles {low:.2f}% and {high:.2f}%, of {pairs} pairs"
+    return f"\nA pinned job slows by {middle:.2f}% (quartiles {low:.2f}% and {high:.2f}%, of {pairs} pairs)"
 
 
 def report(rounds=3, seconds=12):

@@ -11,7 +11,8 @@ from itertools import count
 HOT, PEER = 1, "192.0.2.2"
 ENA = "ena 0000:20:03.0"
 STARVED_RESET = (
-    f"{ENA} eth0: TX q 0 is paused for too long (threshold 5000000). Time since last napi 6596000 usec. napi scheduled: 1",
+    f"{ENA} eth0: TX q 0 is paused for too long (threshold 5000000). "
+    "Time since last napi 6596000 usec. napi scheduled: 1",
     f"{ENA} eth0: napi handler hasn't been called for a long time but is scheduled",
     f"{ENA} eth0: Trigger reset is on",
     f"{ENA}: Device reset completed successfully, Driver info: Elastic Network Adapter (ENA) v2.11.0g",
@@ -145,6 +146,7 @@ class Stage:
         name = f"recording{next(_numbers)}"
         self.start(name, f"zhtop record /tmp/{name}.zht {options}", **{"cpu": 3, "Nice": -10, **properties})
         self.machine.wait_for(f"test -s /tmp/{name}.zht")
+        self.machine.wait_for(f"! ls -l /proc/$(systemctl show -P MainPID {name})/fd | grep kallsyms")
         time.sleep(2)  # the first readings of the slow sources
         yield self.recorded(name)
         self.run(f"systemctl is-active {name}; systemctl stop {name}; mv /tmp/{name}.zht /share/")

@@ -104,7 +104,11 @@ def test_96_cores_with_cpu39_hot(judge, running):
         guest.kubelet(f"{guest.cgroup}/memory.numa_stat", 0, times=1, cpu=39)
         guest.machine.wait_for("! systemctl is-active kubelet", 120)
         time.sleep(5)
-    expected = {"memcg_leak": ("warning", None), "core_spike": ("critical", "kubelet"), "starvation": ("critical", "kubelet")}
+    expected = {
+        "memcg_leak": ("warning", None),
+        "core_spike": ("critical", "kubelet"),
+        "starvation": ("critical", "kubelet"),
+    }
     # 96 emulated cores on a few real ones do stall each other.
     report = judge(recorded, expected, may=["nic_stall", "kernel_stall"])
     assert "kubelet kept cpu39" in report["story"]["summary"]

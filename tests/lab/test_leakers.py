@@ -17,7 +17,8 @@ def test_a_unit_that_restarts(guest, judge):
         time.sleep(22)
         # Holding the unit between two tries keeps its count still while it is compared.
         guest.run("""mkdir -p /run/systemd/system/crashy.service.d
-            printf '[Service]\\nRestartSec=1h\\n' > /run/systemd/system/crashy.service.d/hold.conf; systemctl daemon-reload""")
+            printf '[Service]\\nRestartSec=1h\\n' > /run/systemd/system/crashy.service.d/hold.conf
+            systemctl daemon-reload""")
         time.sleep(8)
         restarts, (live, dying) = int(guest.run("systemctl show -P NRestarts crashy")), guest.true_counts()
         time.sleep(2)

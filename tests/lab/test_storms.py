@@ -1,4 +1,4 @@
-"""The worst day, with the live screen and the recorder both running. Neither may crash or hang, and both must recover."""
+"""Storms, with the live screen and the recorder both running. Neither may crash or hang, and both must recover."""
 
 import time
 
@@ -25,7 +25,7 @@ def cgroups_faster_than_inotify(guest):
 
 def two_hundred_units(guest):
     guest.run(
-        """printf '[Unit]\\nStartLimitIntervalSec=0\\n[Service]\\nExecStart=/bin/false\\nRestart=always\\nRestartSec=1\\n' \
+        """printf '%s\\n' [Unit] StartLimitIntervalSec=0 [Service] ExecStart=/bin/false Restart=always RestartSec=1 \
         > /run/systemd/system/loop@.service; systemctl start --no-block loop@{1..200}""",
         timeout=400,
     )
@@ -36,7 +36,7 @@ def two_hundred_units(guest):
 
 def kernel_log_flood(guest):
     guest.run(f"""kill -STOP {RECORDER_PID}; dmesg -n 1
-        for n in $(seq 6000); do echo "ena 0000:20:03.0 eth0: queue_0_tx_cnt: $n" > /sys/module/klog/parameters/line; done
+        for n in $(seq 6000); do echo "ena 0000:20:03.0 eth0: cnt: $n" > /sys/module/klog/parameters/line; done
         kill -CONT {RECORDER_PID}""")
     return "log_lost"
 

@@ -88,7 +88,8 @@ def old_root(tmp_path_factory):
 
 def inside(root, tmp_options):
     mounts = "; ".join(f"mount --rbind /{name} {root}/{name}" for name in ("proc", "sys", "dev"))
-    script = f'{mounts}; mount -t tmpfs -o {tmp_options} tmp {root}/tmp; exec env PATH=/bin /usr/sbin/chroot {root} /zhtop "$@"'
+    mounts += f"; mount -t tmpfs -o {tmp_options} tmp {root}/tmp"
+    script = f'{mounts}; exec env PATH=/bin /usr/sbin/chroot {root} /zhtop "$@"'
     return "unshare", "--mount", "sh", "-ec", script, "-"
 
 

@@ -1,4 +1,4 @@
-"""Debian's prometheus and node_exporter, on loopback. The leak is in a copied tree, since this machine must not leak."""
+"""Debian's prometheus and node_exporter, on loopback. The leak is made up, in a copied tree."""
 
 import json
 import re

@@ -75,7 +75,9 @@ class Collector:
             root, clock, interrupts, self.emit, ethtool or (Ethtool() if root.live else None)
         )
         self._wait_source, self._limit_source = WaitSource(root, clock, sweep), LimitSource(root, clock)
-        log = KmsgSource(root, clock, self.emit, lambda bus_id: self._nic_source.names_by_bus_id.get(bus_id))
+        log = self._log = KmsgSource(
+            root, clock, self.emit, lambda bus_id: self._nic_source.names_by_bus_id.get(bus_id)
+        )
         self.watcher = Watcher(root, log)
 
         self._slots: list[Slot[Any]] = []
@@ -175,14 +177,18 @@ class Collector:
             self._host = replace(self._host, services=self._unit_source.running)
         return replace(sample, host=self._host, unavailable=self._problems())
 
+    @property
+    def holds_a_note(self) -> bool:
+        return any(event.kind == "note" for event in list(self._events))
+
     def drain(self) -> None:
         """Empties the sample rings between the ticks of a long interval."""
         if self._symbols.value and not self._sampling.problem:
             self._sampler.drain(self._symbols.value)
 
     def close(self) -> None:
-        self._sampler.close()
-        self.root.close()
+        for source in (self._sampler, self._memcg_source, self._unit_source, self._log, self.root):
+            source.close()
 
     def _fresh(self, slot: Slot[T], patience: float) -> T | None:
         """For readings that describe one interval, and so must not be repeated."""

@@ -16,17 +16,20 @@ def samples(collector: Collector, stop: threading.Event, first: float | None = N
     length = min(first or interval, interval)
     due = collector.start() + length
     try:
-        while True:
-            while (left := due - clock.now()) > 0:
-                if stop.wait(min(left, _LONGEST_SLEEP)):
-                    return
-                if left > _LONGEST_SLEEP:
-                    collector.drain()
+        while _sleep_until(due, collector, stop):
             # After being held up, go on from now; catching up would only give intervals too short to mean anything.
             due = due + interval if clock.now() < due + interval / 2 else clock.now() + interval
             yield collector.tick(due, _PATIENCE * min(length, 1))
             length = interval
-            if stop.is_set():
-                return
+        if collector.holds_a_note:
+            yield collector.tick(0, 0)
     finally:
         collector.close()
+
+
+def _sleep_until(due: float, collector: Collector, stop: threading.Event) -> bool:
+    while (left := due - collector.clock.now()) > _LONGEST_SLEEP:
+        if stop.wait(_LONGEST_SLEEP):
+            return False
+        collector.drain()
+    return not stop.wait(max(left, 0))

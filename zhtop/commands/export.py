@@ -40,7 +40,7 @@ def run(options: Namespace, config: Settings) -> int:
     end = time_option("to", options.end, last) or float("inf")
     if next(timeline.between(start, end), None) is None:
         raise UserError(
-            f"no sample is in that range; the recording runs from {stamp(timeline.start, last)} to {stamp(last.time, last)}"
+            f"no sample is in that range; it runs from {stamp(timeline.start, last)} to {stamp(last.time, last)}"
         )
     if options.cpu and last.cpus and max(options.cpu) >= len(last.cpus.user):
         raise UserError(f"--cpu: the recording has cpu0 to cpu{len(last.cpus.user) - 1}")

@@ -131,11 +131,13 @@ def run(options: Namespace, config: Settings) -> int:
         _start(options)
     print(f"Your colleague, on this host and as the same user, types: {_join_line(name)}")
     print(
-        f"With --watch they have no keyboard. For a cursor of their own: zhtop replay --follow {_recording_directory(name)}",
+        f"--watch joins with no keyboard. For a second cursor: zhtop replay --follow {_recording_directory(name)}",
         flush=True,
     )
     require_terminal()
     # From tmux 3.2 on, -r would also leave the watcher's smaller terminal showing only part of the screen.
     watching = ["-f", "read-only"] if "[-f flags]" in _tmux("list-commands", "attach-session").stdout else ["-r"]
-    attached = subprocess.run((*_TMUX, "attach-session", *watching * options.watch, "-t", f"={name}"), env=_environment())
+    attached = subprocess.run(
+        (*_TMUX, "attach-session", *watching * options.watch, "-t", f"={name}"), env=_environment()
+    )
     return attached.returncode

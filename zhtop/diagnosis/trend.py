@@ -7,7 +7,8 @@ from zhtop.model.cgroups import Memcgs
 
 _STEP, _WINDOW, _POINTS = 5.0, 600.0, 24
 
-# A time, the live count, and the lowest dying count in the step that began then. The lowest leaves out those about to be freed.
+# A time, the live count, and the lowest dying count in the step that began then.
+# The lowest leaves out those about to be freed.
 Trend = tuple[tuple[Time, Count, Count], ...]
 
 

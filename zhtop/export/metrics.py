@@ -1,4 +1,4 @@
-"""Prometheus metrics for node_exporter's textfile collector. No label names a core, task or unit, so the series are few."""
+"""Prometheus metrics for node_exporter's textfile collector. No label names a core, task or unit."""
 
 import os
 import tempfile

@@ -23,7 +23,8 @@ h1,h2{font-weight:600}h2{margin-top:1.8em;border-bottom:1px solid #39425a}h3{fon
 section{background:#161b27;border-left:4px solid #6cc7ff;padding:.8em 1em;margin:1em 0;overflow-wrap:anywhere}
 section.warning{border-color:#ffc45c}section.critical{border-color:#ff6b6b}ul{margin:.5em 0}
 pre{background:#0e1117;padding:.6em;margin:.5em 0 0;white-space:pre-wrap;color:#7fd88f}
-td{padding:.1em 1.2em .1em 0;vertical-align:top;overflow-wrap:anywhere}td:not(:last-child){color:#8b95a9;white-space:nowrap}
+td{padding:.1em 1.2em .1em 0;vertical-align:top;overflow-wrap:anywhere}
+td:not(:last-child){color:#8b95a9;white-space:nowrap}
 svg{width:100%}text{font:12px monospace;fill:#8b95a9}.flame text{fill:#14100c;pointer-events:none}
 """
 
@@ -46,7 +47,8 @@ def _card(severity: int, title: str, lines: Iterable[str], commands: Iterable[st
 def _chart(report: Postmortem, height: float, shapes: Iterable[str]) -> str:
     span = report.zoom * len(report.columns)
     ticks = (
-        f'<text x="{_MARGIN + (_WIDTH - _MARGIN) * n / 5:.0f}" y="{height + 16}">{clock(report.start + span * n / 5, report.last)}</text>'
+        f'<text x="{_MARGIN + (_WIDTH - _MARGIN) * n / 5:.0f}" y="{height + 16}">'
+        f"{clock(report.start + span * n / 5, report.last)}</text>"
         for n in range(5)
     )
     return f'<svg viewBox="0 -8 {_WIDTH} {height + 32}" shape-rendering="crispEdges">{"".join((*shapes, *ticks))}</svg>'
@@ -70,7 +72,9 @@ def _heatmap(report: Postmortem) -> str:
         if cpu == hottest or (cpu % (2 * apart - 1 if apart == 1 else 2 * apart) == 0 and abs(cpu - hottest) >= apart):
             shapes.append(f'<text x="0" y="{(cpu + 0.5) * height + 4}">cpu{cpu}</text>')
     legend = " ".join(f'<span style="color:{colour}">&#9632;</span> {low}%' for colour, low in zip(_HEAT, LEVEL_FLOORS))
-    caption = f"<p>{legend}. Each cell is the maximum of {duration(report.zoom)}. Times are {_text(report.last.host.zone)}.</p>"
+    caption = (
+        f"<p>{legend}. Each cell is the peak of {duration(report.zoom)}. Zone: {_text(report.last.host.zone)}.</p>"
+    )
     return f"<h2>Kernel time by core</h2>{_chart(report, cores * height, shapes)}{caption}"
 
 
@@ -103,10 +107,12 @@ def _flame(report: Postmortem) -> str:
         shapes.append(
             f'<rect x="{x:.1f}" y="{y}" width="{width:.1f}" height="{_FRAME_HEIGHT - 1}" rx="2" fill="{colour}">'
             f"<title>{_text(box.name)} {box.width:.0%}</title></rect>"
-            f'<text x="{x + 3:.1f}" y="{y + 13}">{_text(clean(box.name)[: max(int((width - 6) / _CHAR_WIDTH), 0)])}</text>'
+            f'<text x="{x + 3:.1f}" y="{y + 13}">'
+            f"{_text(clean(box.name)[: max(int((width - 6) / _CHAR_WIDTH), 0)])}</text>"
         )
     caption = f"While {_text(log.describe(report.worst))}." if report.worst else "On all cores, in the last minute."
-    return f'<h2>Kernel stacks</h2><p>{caption}</p><svg class="flame" viewBox="0 0 {_WIDTH} {height}">{"".join(shapes)}</svg>'
+    graph = f'<svg class="flame" viewBox="0 0 {_WIDTH} {height}">{"".join(shapes)}</svg>'
+    return f"<h2>Kernel stacks</h2><p>{caption}</p>{graph}"
 
 
 def render(report: Postmortem) -> Iterator[str]:

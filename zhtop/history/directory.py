@@ -24,6 +24,8 @@ class DirectoryWriter:
         import fcntl
 
         self._path, self._cap = path, cap
+        if os.path.islink(path.rstrip("/")):  # root may be writing to a shared folder
+            raise UserError(f"{path} is a link, and zhtop follows none to write; name the directory itself")
         try:
             os.makedirs(path, 0o700, exist_ok=True)
             self._lock = os.open(path, os.O_RDONLY | os.O_DIRECTORY)

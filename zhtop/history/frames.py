@@ -12,7 +12,7 @@ from zhtop.model.sample import Sample
 
 MAGIC = zstandard.FRAME_HEADER
 HEAD, TICK, SUMMARY = range(3)
-MOST_FRAME_BYTES, MOST_BLOCK_BYTES = 2 << 20, 8 << 20
+MOST_FRAME_BYTES, MOST_BLOCK_BYTES = 8 << 20, 16 << 20
 _NIL = Raw(b"\xc0")
 _MOST_FAILURES = 200
 

@@ -102,7 +102,12 @@ class ProfilePacker:
         if not number:
             self._kins[key] = len(self._kins) + 1, started
             kins.append(replace(task, tid=0, comm=""))
-        return number, self._names.get(task.comm) or _add(self._names, task.comm), task.tid - task.pid, task.started - started
+        return (
+            number,
+            self._names.get(task.comm) or _add(self._names, task.comm),
+            task.tid - task.pid,
+            task.started - started,
+        )
 
     def _frame(self, stack: Stack, callers: list[int], names: list[int]) -> int:
         if number := self._frames.get(stack):
@@ -164,13 +169,20 @@ class ProfileUnpacker:
         tables: tuple[list[Any], ...] = (names, self._kins, self._tasks, frames, self._stacks)
         # Entries from a damaged frame are unknown, but later ones keep their numbers.
         for table, length, lost in zip(tables, packed.starts, (LOST, lost_task, lost_task, LOST, LOST)):
-            table[length:] = [lost] * (length - len(table))
+            if length < len(table):
+                raise ValueError("a table has shrunk")
+            table += [lost] * (length - len(table))
         names += packed.names
         self._kins += packed.kins
-        kins, comms = _look_up(self._kins, packed.task_kins, packed.starts[1]), _look_up(names, packed.task_comms, packed.starts[0])
+        kins, comms = (
+            _look_up(self._kins, packed.task_kins, packed.starts[1]),
+            _look_up(names, packed.task_comms, packed.starts[0]),
+        )
         for kin, comm, offset, age in zip(kins, comms, packed.task_offsets, packed.task_ages, strict=True):
             known = LOST not in (kin.comm, comm)
-            self._tasks.append(replace(kin, tid=kin.pid + offset, comm=comm, started=kin.started + age) if known else lost_task)
+            self._tasks.append(
+                replace(kin, tid=kin.pid + offset, comm=comm, started=kin.started + age) if known else lost_task
+            )
         frame_names = _look_up(names, packed.frame_names, packed.starts[0] + _join(packed.task_comms).count(0))
         for back, name in zip(_join(packed.frame_callers), frame_names, strict=True):
             frames.append(f"{frames[-back]};{name}" if back else name)

@@ -16,7 +16,7 @@ _SYNC_SECONDS, _STALLED, _CLOSE_SECONDS = 15.0, 5.0, 1.5
 class Recorder:
     def __init__(self, path: str, cap: int | None = None, fd: int | None = None) -> None:
         self.path = path
-        directory = path != "-" and (path.endswith("/") or (os.path.isdir(path) and not os.path.islink(path)))
+        directory = path != "-" and (path.endswith("/") or os.path.isdir(path))
         if cap and not directory:
             raise UserError(f"--max-size is for a directory; write {path}/ to record into one")
         self.directory = DirectoryWriter(path, cap or DEFAULT_CAP) if directory else None

@@ -84,7 +84,7 @@ class Recording:
             raise UserError(
                 f"{self.name} " + ("holds no zhtop recording" if self._directory else "is not a zhtop recording")
             )
-        if not any(Contents(block, whole=False).update().traces for block in self._blocks[:100]):
+        if self.timeline.latest() is None:
             raise UserError(f"{self.name} is damaged or cut short, and has no whole sample")
 
     def _spool(self, path: str, wait: bool) -> None:

@@ -4,8 +4,11 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import add
+from typing import Annotated
 
-from zhtop.model.base import Count, Record, Time
+from msgspec import Meta
+
+from zhtop.model.base import MAX_CPUS, Count, Record, Time
 from zhtop.model.events import Event
 from zhtop.model.sample import Sample
 
@@ -24,7 +27,7 @@ class Trace(Record, frozen=True):
     start: Time
     end: Time
     # One row per mode, one byte per core: 0 where not known, else the percentage plus 1.
-    heat: bytes
+    heat: Annotated[bytes, Meta(max_length=len(MODES) * MAX_CPUS)]
     live: Count | None = None
     dying: Count | None = None
 

@@ -1,5 +1,9 @@
 """All that was observed in one interval."""
 
+from typing import Annotated
+
+from msgspec import Meta
+
 from zhtop.model.base import Record, Seconds, Time
 from zhtop.model.cgroups import Limits, Memcgs
 from zhtop.model.cpu import CpuTicks, Interrupts, Softirqs, Waits
@@ -37,7 +41,7 @@ class Sample(Record, frozen=True):
 
     time: Time
     interval: Seconds
-    planned: Seconds = 1  # the interval that was asked for
+    planned: Annotated[float, Meta(ge=0.05, le=3600)] = 1  # the interval that was asked for
     skew: Time = 0  # wall clock minus steady time
     host: Host = Host()
     unavailable: dict[str, str] = {}  # noqa: RUF012 - by source: what is missing, why, and what would fix it

@@ -1,35 +1,44 @@
 """/proc/kallsyms: from kernel addresses to function names."""
 
 import re
-from array import array
 from bisect import bisect_right
-from itertools import accumulate
 
 from zhtop.model.text import decode
 from zhtop.sources.root import Root
 
 UNKNOWN_FUNCTION = "[unknown]"
-_FUNCTION = re.compile(rb"^[0-9a-f]{16} [tTwW] (?!__pfx_|\$)[^\s.;]+", re.MULTILINE)
-_NAME_AT = 19
-_LONGEST_FUNCTION = 1 << 17
+_FUNCTION = re.compile(rb"([0-9a-f]{16}) [tTwW] (?!__pfx_|\$)([^\s.;]+)")
+_LONGEST_FUNCTION, _MOST_LABELS = 1 << 17, 16
+
+
+def _function_before(lines: bytes, address: int) -> tuple[int, bytes]:
+    """A binary search in the text itself, which is sorted by address."""
+
+    def line_at(offset: int) -> int:
+        return lines.rfind(b"\n", 0, offset) + 1
+
+    end = bisect_right(range(len(lines)), b"%016x" % address, key=lambda at: lines[line_at(at) : line_at(at) + 16])
+    for _ in range(_MOST_LABELS):
+        if end <= 0:
+            break
+        end = line_at(end - 1)
+        if match := _FUNCTION.match(lines, end):
+            return int(match[1], 16), match[2]
+    return 0, b""
 
 
 class Symbols:
-    """Sorted lines in one buffer: 100,000 symbols cost 4 MB and no object each."""
+    """Searches the file as it is. Parsing its 100,000 lines would cost more than all the lookups of a run."""
 
     def __init__(self, raw: bytes) -> None:
-        lines = sorted(_FUNCTION.findall(raw))
-        self.hidden = not lines or lines[-1].startswith(b"0" * 16)
-        self._text = b"".join(lines)
-        self._starts = array("I", accumulate(map(len, lines), initial=0))
+        # The kernel's own symbols are in order. Those of modules follow, each with a tab, and are not.
+        split = raw.rfind(b"\n", 0, raw.find(b"\t")) + 1 if b"\t" in raw else len(raw)
+        self._parts = raw[:split], b"\n".join(sorted(raw[split:].splitlines()))
+        self.hidden = not re.search(rb"^f", raw, re.MULTILINE)  # without the right to see them, all addresses are 0
 
     def name(self, address: int) -> str:
-        text, starts = self._text, self._starts
-        index = bisect_right(starts, b"%016x" % address, hi=len(starts) - 1, key=lambda at: text[at : at + 16])
-        if not index:
-            return UNKNOWN_FUNCTION
-        line = text[starts[index - 1] : starts[index]]
-        return decode(line[_NAME_AT:]) if address - int(line[:16], 16) < _LONGEST_FUNCTION else UNKNOWN_FUNCTION
+        start, name = max(_function_before(lines, address) for lines in self._parts)
+        return decode(name) if name and address - start < _LONGEST_FUNCTION else UNKNOWN_FUNCTION
 
 
 NO_SYMBOLS = Symbols(b"")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from zhtop.diagnosis.digest import Moment
+from zhtop.diagnosis.spikes import Spikes
 from zhtop.diagnosis.verdict import Verdict, diagnose
 from zhtop.history.trace import Trace
 from zhtop.model.base import UserError
@@ -54,7 +55,8 @@ class Controller:
         self._visits = [_Visit(Overview())]
         self._echo = ("", "", 0.0)
         self._judged: tuple[Moment, Verdict] | None = None
-        self._spikes_seen: int | None = None
+        self._spikes_seen = 0
+        self._followed: int | None = None
         self._canvas = Canvas(0, 0)
 
     @property
@@ -203,16 +205,21 @@ class Controller:
             spike.cpu if spike and self.mode < 3 and (self.hottest[1] < 50 or spike.severity()) else self.hottest[0]
         )
         self.cpu = wanted if self.chosen_cpu is None else self.chosen_cpu
-        if (
-            self.following
-            and self.cursor.playing
-            and self._spikes_seen is not None
-            and spikes.total > self._spikes_seen
-        ):
-            self._visits = self._visits[:1]
-            self._open_core(max(spikes.open, key=lambda spike: spike.start).cpu if spikes.open else self.cpu or 0, None)
+        if self.following and self.cursor.playing:
+            self._follow(spikes)
         self._spikes_seen = spikes.total
         return self._judged[1]
+
+    def _follow(self, spikes: Spikes) -> None:
+        """Opens a spike when it begins, and pauses on it when it ends."""
+        if spikes.total > self._spikes_seen and spikes.open:
+            self._visits, self._followed = self._visits[:1], max(spikes.open, key=lambda spike: spike.start).cpu
+            self._open_core(self._followed, None)
+        for spike in spikes.open:
+            if spike.cpu == self._followed and not spike.ongoing:
+                self._open_core(spike.cpu, (spike.start, spike.end))
+                self._followed = None
+                self.tell("the spike is over; Esc or Space waits for the next")
 
     def draw(self, shareable: bool = False) -> Canvas:
         canvas = Canvas(*self.size)

@@ -14,7 +14,7 @@ def tile_style(percent: float | None) -> str:
     if percent is None:
         return "dim"
     level = heat_level(percent)
-    return f"{'text' if level else 'dim'}/heat{level}" if level < 2 else f"{'*' * (level >= 6)}ink/heat{level}"
+    return f"text/heat{level}" if level < 2 else f"{'*' * (level >= 6)}ink/heat{level}"
 
 
 def text_style(percent: float | None) -> str:

@@ -74,10 +74,8 @@ def svg(canvas: Canvas, palette: Palette) -> str:
                 if shape:
                     fronts += _shapes(part, x, y, front)
                 elif text := "".join(part).rstrip():
-                    length = len(cells(text))
-                    fronts.append(
-                        f'<text x="{x}" y="{y + 14}" textLength="{length * _WIDTH}" fill="{front}"{look}>{escape(text)}</text>'
-                    )
+                    place = f'x="{x}" y="{y + 14}" textLength="{len(cells(text)) * _WIDTH}"'
+                    fronts.append(f'<text {place} fill="{front}"{look}>{escape(text)}</text>')
                 x += len(part) * _WIDTH
     width, height = canvas.width * _WIDTH + 2 * _PADDING, canvas.height * _HEIGHT + 2 * _PADDING
     return (

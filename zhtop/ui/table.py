@@ -69,7 +69,7 @@ class Table(Pane, Generic[T]):
             return
         fitted, canvas = _fit(columns, area.width), frame.canvas
         self._titles = [column.title for column, _ in fitted if column.title]
-        if self._titles and area.height > 2:
+        if self._titles and area.height > min(len(self._rows), 2):
             header, area = area.top(1)
             self._draw_header(frame, header, fitted)
         self._page = max(area.height, 1)

@@ -55,7 +55,7 @@ def stop_commands(maker: Maker) -> list[str]:
 
 
 def free_commands(memcgs: Memcgs) -> list[str]:
-    reclaim = "sync; echo 2 > /proc/sys/vm/drop_caches; echo 1 > /proc/sys/vm/drop_caches"
+    reclaim = "sync; echo 3 > /proc/sys/vm/drop_caches"
     return [
         _FREE,
         "systemctl reboot",

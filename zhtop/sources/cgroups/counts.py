@@ -34,9 +34,7 @@ def counts_v2(cgroup_stat: bytes) -> Counts:
         return Counts(stat[b"nr_subsys_memory"], stat[b"nr_dying_subsys_memory"], "v2")
     if b"nr_dying_descendants" in stat and b"nr_descendants" in stat:
         estimate = "this kernel counts cgroups of any controller, not only memcgs"
-        return Counts(
-            stat[b"nr_descendants"] + 1, stat[b"nr_dying_descendants"], "v2-any", estimate
-        )
+        return Counts(stat[b"nr_descendants"] + 1, stat[b"nr_dying_descendants"], "v2-any", estimate)
     raise Unavailable("cgroup.stat has no count of dying cgroups")
 
 

@@ -43,6 +43,3 @@ class Ethtool:
         self._call(name, _GSTATS, 0)
         (count,) = struct.unpack_from("=I", self._buffer, 4)
         return list(struct.unpack_from(f"={count}Q", self._buffer, 8))
-
-    def close(self) -> None:
-        self._socket.close()

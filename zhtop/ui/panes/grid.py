@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
 Nodes = tuple[tuple[int | None, tuple[int, ...]], ...]
 # Tile widths and heights, gaps included, from the roomiest down.
-_SHAPES = ((24, 4), (16, 4), (12, 3), (8, 3), (5, 2), (5, 1), (4, 1), (3, 1), (2, 1), (1, 1))
-_LABEL_WIDTH, _WIDEST_SMALL, _WIDEST = 7, 8, 36
+_SHAPES = ((24, 4), (16, 4), (12, 3), (8, 3), (9, 1), (5, 1), (4, 1), (3, 1), (2, 1), (1, 1))
+_LABELLED = 9  # from this width on, a tile has room for its core's number
+_LABEL_WIDTH, _WIDEST = 7, 36
 
 
 class Tile(NamedTuple):
@@ -50,12 +51,16 @@ def _nodes(known: Nodes, count: int) -> Nodes:
 
 def _arrange(nodes: Nodes, width: int, height: int, room: int, merged: int, spaced: bool) -> Plan:
     large, digits = height > 2, len(str(max(cpus[-1] for _, cpus in nodes)))
-    margin = 0 if large or room < 24 else _LABEL_WIDTH + (digits > 3) if width > 3 else max(digits, 2) + 1
+    margin = 4 if width == _LABELLED else _LABEL_WIDTH + (digits > 3) if width > 3 else max(digits, 2) + 1
+    margin *= not large and room >= 24
     across = max((room - margin + (width > 3)) // width, 1)
     most = -(-max(len(cpus) for _, cpus in nodes) // merged)
-    across = next((even for even in range(across, across * 2 // 3, -1) if most % even == 0), across)
+    across = next((even for even in range(across, across * 3 // 5, -1) if most % even == 0), across)
     if width > 3:
-        width = min(max((room - margin + 1) // min(across, most), width), _WIDEST if large else _WIDEST_SMALL)
+        width = min(
+            max((room - margin + 1) // min(across, most), width),
+            _WIDEST if large else _LABELLED + 4 if width == _LABELLED else _LABELLED - 1,
+        )
     tiles, labels, y = [], [], 0
     for node, cpus in nodes:
         groups = [cpus[at : at + merged] for at in range(0, len(cpus), merged)]
@@ -65,7 +70,7 @@ def _arrange(nodes: Nodes, width: int, height: int, room: int, merged: int, spac
             y += 1
         for at in range(0, len(groups), across):
             if margin:
-                first = "" if height > 1 or (named and not at and width <= 3) else str(groups[at][0])
+                first = "" if width >= _LABELLED or (named and not at and width <= 3) else str(groups[at][0])
                 labels.append((y, named * (at == 0), first.rjust(margin - 1)))
             tiles += [Tile(margin + n * width, y, group) for n, group in enumerate(groups[at : at + across])]
             y += height
@@ -90,15 +95,19 @@ def plan(nodes: Nodes, room: int, rows: int) -> Plan:
     return found if count else Plan(1, 1, 1, [], [])
 
 
-@lru_cache(maxsize=1024)
-def _cell(value: int, width: int) -> tuple[str, list[str]]:
+@lru_cache(maxsize=4096)
+def _cell(value: int, width: int, label: str) -> tuple[str, list[str]]:
     """For a Trace byte. Narrow tiles show a bar in place of the number."""
     if width <= 2:
         glyphs, styles = heat.bar_tables(1, 0)
         return (glyphs[value] if value else "?") * width, [styles[value]] * width
     number = min(value - 1, 100) if value else None
     text = "?" if number is None else str(number)
-    return text.rjust(max(width // 2 + 1, 3)).ljust(width - (width > 4)), [heat.tile_style(number)] * (
+    style = heat.tile_style(number)
+    if label:
+        quiet = style if number and number >= 8 else f"dim/{style.partition('/')[2]}"
+        return f" {label}".ljust(width - 5) + f"{text:>3} ", [quiet.lstrip("*")] * (width - 5) + [style] * 4
+    return text.rjust(max(width // 2 + 1, 3)).ljust(width - (width > 4)), [style.replace("text/heat0", "dim/heat0")] * (
         width - (width > 4)
     )
 
@@ -139,14 +148,12 @@ class CoreGrid(Pane):
             if layout.height > 2:
                 self._draw_large(frame, Rect(x, y, layout.width - 1, layout.height - 1), cpu, cpu in offline)
                 continue
-            text, styles = _cell(values[cpu], layout.width)
+            text, styles = _cell(values[cpu], layout.width, str(cpu) if layout.width >= _LABELLED else "")
             if cpu in offline and not values[cpu]:
                 text, styles = ("off" if layout.width > 2 else "×").center(len(text)), ["faint"] * len(text)
             elif self.marked is not None:
                 styles = ["*_ink/accent" if self.marked.intersection(tile.cpus) else "faint"] * len(text)
             canvas.paint(x, y, text, styles)
-            if layout.height > 1:
-                canvas.paint(x, y + 1, str(cpu).rjust(layout.width // 2 + 1).ljust(len(text)), ["faint"] * len(text))
         if chosen and self.marked is None:
             self._draw_selection(frame, area.x + chosen.x, area.y + chosen.y)
         if self.boxed and area.width > 34:

@@ -99,7 +99,8 @@ class HeatHistory(Pane):
         for band, values in zip(layout, self._rows(axis.columns, layout, ui.mode)):
             tall = height + (min(spare, 2) if len(band) == 1 and band[0] in hot[:1] else 0)
             spare -= tall - height
-            heat.draw_bars(canvas, Rect(left, y, width, tall), values)
+            apart = tall > 3 and band is not layout[0]  # tall charts would run into each other
+            heat.draw_bars(canvas, Rect(left, y + apart, width, tall - apart), values)
             y += tall
             selected, peak = ui.cpu in band, max(values) - 1
             label = f"cpu{band[0]}" if len(band) == 1 else f"{band[0]}-{band[-1]}"

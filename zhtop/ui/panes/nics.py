@@ -103,7 +103,7 @@ class NicTable(Table[Nic]):
                 lambda nic: _rising(nic.drops, nic.seconds),
                 lambda nic: nic.drops.total if nic.drops else 0,
             ),
-            Column(" resets", 20, resets, grow=1),
+            Column(" resets", 26, resets, grow=2),
             Column("allowance overruns", 20, _overruns, grow=1),
         )
         self.table(frame, area, columns, worst_first(frame), f"not known: {frame.sample.unavailable.get('nics')}")

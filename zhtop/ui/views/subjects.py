@@ -63,11 +63,7 @@ class NicView(View):
 
     def layout(self, frame: Frame, area: Rect) -> Layout:
         sample = frame.sample
-        nics, area = area.top(
-            min(len(sample.nics.devices) if sample.nics else 1, max(area.height // 4, 2))
-            + 3
-            + (not sample.nics or len(sample.nics.devices) == 1)
-        )
+        nics, area = area.top(min(len(sample.nics.devices) if sample.nics else 1, max(area.height // 4, 2)) + 3)
         fabric = len(sample.network.fabric_errors) if sample.network else 0
         queues, path = area.top(area.height - (min(6 + fabric, area.height // 2) if area.height > 11 else 0))
         return [(self._nics, nics), (self._queues, queues), (self._path, path)]
