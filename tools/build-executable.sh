@@ -19,6 +19,7 @@ LD_LIBRARY_PATH=$env/lib PYTHONPATH=$work/site "$env/bin/pyinstaller" --log-leve
     --add-binary="$work/site/plotext/_kernel/cpp/kernel.so:plotext/_kernel/cpp" \
     --exclude-module={readline,tkinter,sqlite3,setuptools,pip} "$project/tools/frozen_main.py"
 find dist/zhtop -name 'libstdc++*' -type f -exec strip --strip-unneeded {} + -o -name 'libpython*' -exec strip --strip-unneeded {} +
+printf '#!/bin/sh\n' | install /dev/stdin dist/zhtop/probe
 tar -czf payload.tgz --owner=0 --group=0 -C dist/zhtop .
 
 fill() {

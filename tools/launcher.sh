@@ -21,8 +21,9 @@ if ! { trusted && whole; }; then
     trusted && ! whole && rm -rf "$home"
     mv -T "$fresh" "$home" 2> /dev/null || { trusted && rm -rf "$fresh"; } || home=$fresh
 fi
-if [ ! -x "$home/zhtop" ]; then
+if ! "$home/probe" 2> /dev/null; then
     rm -rf "$home"
     fail "$base is mounted noexec"
 fi
-ZHTOP_EXECUTABLE=$0 exec "$home/zhtop" "$@"
+# The loader itself needs the bundled libz on a host that has none.
+ZHTOP_EXECUTABLE=$0 LD_LIBRARY_PATH=$home/_internal exec "$home/zhtop" "$@"

@@ -44,7 +44,8 @@ def _environment() -> dict[str, str]:
 
 
 def _program() -> list[str]:
-    return [sys.executable] if getattr(sys, "frozen", False) else [sys.executable, "-m", "zhtop"]
+    single_file = os.environ.get("ZHTOP_EXECUTABLE")
+    return [os.path.abspath(single_file)] if single_file else [sys.executable, "-m", "zhtop"]
 
 
 def _join_line(name: str) -> str:

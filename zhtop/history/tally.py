@@ -40,9 +40,9 @@ def all_stacks(shares: Iterable[Share]) -> dict[Stack, int]:
 
 
 class Tally:
-    def __init__(self, cpu: int | None = None) -> None:
+    def __init__(self, cpu: int | None = None, interrupts_too: bool = False) -> None:
         """Of one core, or of all."""
-        self.cpu = cpu
+        self.cpu, self._interrupts_too = cpu, interrupts_too
         self.shares: dict[Task, Share] = {}
         self.seconds = 0.0  # for which there is a profile
         self.busy_time = 0.0  # by the core's ticks, over the same seconds
@@ -59,7 +59,7 @@ class Tally:
 
     def add(self, sample: Sample) -> None:
         self._add_profile(sample)
-        if (cpu := self.cpu) is None:
+        if (cpu := self.cpu) is None or not self._interrupts_too:
             return
         if (softirqs := sample.softirqs) is not None:
             self.softirq_seconds += softirqs.seconds

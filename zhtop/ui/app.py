@@ -1,26 +1,22 @@
 """Connects the controller to a terminal through Textual: input, size, suspension and full repaints."""
 
-import codecs
 import time
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.app import App, ComposeResult
-from textual.drivers import linux_driver
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
+from zhtop.ui import driver_patches
 from zhtop.ui.canvas import Canvas
 from zhtop.ui.controller import Controller
 from zhtop.ui.delta import delta
 from zhtop.ui.palette import Palette, Pen
-
-# Textual's driver would crash on one byte that is not UTF-8, as a Latin-1 terminal sends.
-linux_driver.getincrementaldecoder = lambda name: partial(codecs.getincrementaldecoder(name), "replace")  # type: ignore[attr-defined]
 
 # Clicks and the wheel only: Textual also asks for every movement, which costs CPU and shows nothing here.
 _MOUSE_ON, _MOUSE_OFF = "\x1b[?1003l\x1b[?1000h\x1b[?1006h", "\x1b[?1003l\x1b[?1000l"
@@ -59,6 +55,7 @@ class Zhtop(App[None], inherit_bindings=False):
 
     def __init__(self, ui: Controller, polls: bool) -> None:
         """A feed that cannot call `wake` is polled."""
+        driver_patches.apply()
         super().__init__(ansi_color=True)
         self._ui, self._polls = ui, polls
         self._shown: tuple[Canvas, Palette] | None = None

@@ -42,6 +42,9 @@ class Rect(NamedTuple):
         return self.x <= x < self.right and self.y <= y < self.bottom
 
 
+Target = tuple[Rect, Callable[[int, int], None]]
+
+
 @lru_cache(maxsize=2048)
 def _wide_cells(text: str) -> tuple[str, ...]:
     cells: list[str] = []
@@ -67,7 +70,7 @@ class Canvas:
         self.width, self.height = width, height
         self.chars = [[" "] * width for _ in range(height)]
         self.styles = [["text"] * width for _ in range(height)]
-        self.targets: list[tuple[Rect, Callable[[int, int], None]]] = []
+        self.targets: list[Target] = []
 
     def put(self, x: int, y: int, text: str, style: Style = "text", right: int = 1 << 20) -> int:
         """Returns where the text ends. Text that does not fit before `right` ends in an ellipsis."""
@@ -113,6 +116,11 @@ class Canvas:
         for chars, styles in zip(self.chars[area.y + 1 : area.bottom - 1], self.styles[area.y + 1 : area.bottom - 1]):
             chars[left] = chars[right] = down
             styles[left] = styles[right] = style
+
+    def copy_from(self, other: "Canvas", area: Rect) -> None:
+        columns = slice(area.x, area.right)
+        for y in range(area.y, area.bottom):
+            self.chars[y][columns], self.styles[y][columns] = other.chars[y][columns], other.styles[y][columns]
 
     def on_click(self, area: Rect, action: Callable[[int, int], None]) -> None:
         self.targets.append((area, action))

@@ -42,7 +42,7 @@ class Controller:
         self.feed, self.palette, self._limits, self.errors = feed, palette, limits, errors
         self.cursor, self.tallies = Cursor(feed.timeline), Tallies()
         self.size = (80, 24)
-        self.mode = 0
+        self.mode = self.inputs_seen = 0
         self.chosen_cpu: int | None = None
         self.cpu: int | None = None  # the chosen core, or else the one that wants attention
         self.hottest: tuple[int | None, int] = (None, 0)
@@ -151,6 +151,7 @@ class Controller:
 
     def press(self, key: str) -> None:
         self.notices.clear()
+        self.inputs_seen += 1
         if self.prompt and key != "ctrl+c":
             prompt, self.prompt = self.prompt, None
             self._guarded(lambda: setattr(self, "prompt", prompt if prompt.press(key) else None))
@@ -167,6 +168,7 @@ class Controller:
 
     def click(self, x: int, y: int) -> None:
         self.notices.clear()
+        self.inputs_seen += 1
         for area, action in self._canvas.targets:
             if area.holds(x, y):
                 self._guarded(lambda: action(x, y))  # noqa: B023 - called at once

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 from zhtop.ui.canvas import Rect, cells
 from zhtop.ui.frame import Frame
@@ -36,16 +36,16 @@ class Prompt:
         return key not in ("enter", "escape")
 
 
-def _hints(frame: Frame, room: int) -> list[tuple[str, str]]:
-    ui = frame.ui
+@lru_cache(maxsize=16)
+def _hints(enter: str, nested: bool, playing: bool, room: int) -> list[tuple[str, str]]:
     # In order of place, each with how long it stays as the line narrows.
     hints = [
-        (0, "Enter", ui.view.focus.hint),
-        (1, "Esc", "back" * (ui.depth > 0 or ui.view.maximised)),
+        (0, "Enter", enter),
+        (1, "Esc", "back" * nested),
         (1, "w", "worst spike"),
     ]
     hints += [
-        (3, "Space", "pause" if ui.cursor.playing else "go on"),
+        (3, "Space", "pause" if playing else "go on"),
         (5, "m", "heat"),
         (6, "Tab", "pane"),
         (8, "-", "zoom out"),
@@ -69,7 +69,7 @@ def draw_footer(frame: Frame) -> None:
     echo = f" {key} " * bool(key), f" {message} " * bool(message)
     room = max(canvas.width - sum(len(cells(part)) for part in echo), 0)
     x = 1
-    for name, text in _hints(frame, room):
+    for name, text in _hints(ui.view.focus.hint, ui.depth > 0 or ui.view.maximised, ui.cursor.playing, room):
         end = canvas.spans(x, y, ((name, "*accent/surface"), (f" {text}", "dim/surface")))
         canvas.on_click(Rect(x, y, end - x, 1), partial(_press, frame, _NAMES.get(name, name)))
         x = end + 2

@@ -34,14 +34,15 @@ class Tallies:
     """Adds up a long span a little at each frame, so that keys still answer."""
 
     def __init__(self) -> None:
-        self._key: tuple[int | None, float, float] | None = None
+        self._key: tuple[int | None, float, float, bool] | None = None
         self._tally = Tally()
         self._rest: Iterator[Moment] = iter(())
         self.progress = 1.0
 
     def get(self, ui: "Controller", cpu: int | None, start: float, end: float) -> Tally:
-        if (cpu, start, end) != self._key:
-            self._key, self._tally, self._rest = (cpu, start, end), Tally(cpu), ui.feed.timeline.between(start, end)
+        drilled_in = ui.depth > 0  # the overview shows no interrupts, and is drawn all day
+        if (key := (cpu, start, end, drilled_in)) != self._key:
+            self._key, self._tally, self._rest = key, Tally(cpu, drilled_in), ui.feed.timeline.between(start, end)
         deadline = time.monotonic() + _WORK_SECONDS
         for count, moment in enumerate(self._rest):
             self._tally.add(moment.sample)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from zhtop.model.base import UserError
-from zhtop.ui.canvas import Rect, Span, width_of
+from zhtop.ui.canvas import Canvas, Rect, Span, Target, width_of
 from zhtop.ui.frame import Frame
 
 if TYPE_CHECKING:
@@ -29,6 +29,10 @@ class Pane:
         """Headline figures, at the right of the top border."""
         return ()
 
+    def inputs(self, frame: Frame) -> object:
+        """All that it draws from, if that seldom changes. Until it does, or a key is pressed, it is not redrawn."""
+        return None
+
     def draw(self, frame: Frame, area: Rect) -> None:
         raise NotImplementedError
 
@@ -48,6 +52,7 @@ class View:
         self.focus = focus
         self.maximised = False
         self._order: list[Pane] = []
+        self._drawn: dict[Pane, tuple[object, Canvas, list[Target]]] = {}
         self._failures: dict[Pane, str] = {}
 
     def layout(self, frame: Frame, area: Rect) -> Layout:
@@ -63,15 +68,23 @@ class View:
 
     def draw(self, frame: Frame, area: Rect) -> None:
         placed = [(pane, box) for pane, box in self.layout(frame, area) if min(box[2:]) >= (3 if pane.boxed else 1)]
+        canvas = frame.canvas
         self._order = [pane for pane, _ in placed if pane.focusable]
         if self.maximised and min(area[2:]) >= 3:
             placed = [(self.focus, area)]
         for pane, box in placed:
             pane.focused = pane is self.focus
-            first_target = len(frame.canvas.targets)
-            self._draw_pane(frame, pane, box)
+            inputs, last = pane.inputs(frame), self._drawn.get(pane)
+            state, first_target = (inputs, box, frame.ui.inputs_seen, frame.shareable), len(canvas.targets)
+            if inputs is not None and last and last[0] == state:
+                canvas.copy_from(last[1], box)
+                canvas.targets += last[2]
+                continue
             if pane.focusable:
-                frame.canvas.targets.insert(first_target, (box, partial(self._take_focus, pane)))
+                canvas.on_click(box, partial(self._take_focus, pane))
+            self._draw_pane(frame, pane, box)
+            if inputs is not None:
+                self._drawn[pane] = state, canvas, canvas.targets[first_target:]
 
     def _take_focus(self, pane: Pane, x: int, y: int) -> None:
         self.focus = pane

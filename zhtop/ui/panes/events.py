@@ -32,6 +32,10 @@ class EventTable(Table[Event]):
             else [("l raw kernel log" * self.focused, "dim")] * self.focused
         )
 
+    def inputs(self, frame: Frame) -> object:
+        digest, sample = frame.moment.digest, frame.sample
+        return digest.log, digest.spikes.groups, digest.starvations, sample.unavailable, sample.skew, sample.time // 600
+
     def identity(self, row: Event) -> Hashable:
         return row.kind, row.subject, row.first or row.time
 

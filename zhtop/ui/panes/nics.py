@@ -116,6 +116,16 @@ class QueueTable(Table[Row]):
         super().__init__()
         self._nics = nics
 
+    def inputs(self, frame: Frame) -> object:
+        sample = frame.sample
+        return (
+            sample.nics,
+            sample.unavailable,
+            frame.moment.digest.resets,
+            _troubles(frame),
+            self._nics and self._nics.selected,
+        )
+
     def _nic(self, frame: Frame) -> Nic | None:
         return self._nics.selected if self._nics else next(iter(worst_first(frame)), None)
 

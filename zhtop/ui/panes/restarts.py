@@ -34,6 +34,11 @@ class RestartTable(Table[Row]):
         units = frame.sample.units
         return [(plural(units.services, "service") if units else "no systemd data", "dim")]
 
+    def inputs(self, frame: Frame) -> object:
+        digest = frame.moment.digest
+        # Rates fall off with time, so with any on show it is drawn anew.
+        return None if digest.restarts or recreated(digest) else (frame.sample.units, frame.sample.unavailable)
+
     def identity(self, row: Row) -> Hashable:
         return row.name
 
