@@ -36,7 +36,9 @@ def recording(data):
             opened = Recording(file.name)
             moments = [moment for _, moment in opened.timeline.play()]
             for moment in moments:
-                assert json_line(jsonl.line(moment, diagnose(moment, Thresholds()))).decode()[:-1].isprintable()
+                verdict = diagnose(moment, Thresholds())
+                assert "internal_error" not in [item.kind for item in (*verdict.findings, *moment.events[:1])]
+                assert json_line(jsonl.line(moment, verdict)).decode()[:-1].isprintable()
             report = postmortem.gather(opened.timeline, moments, Thresholds())
             assert all("".join(form.render(report)).replace("\n", "").isprintable() for form in (markdown, page))
             opened.losses()

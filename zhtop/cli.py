@@ -136,6 +136,7 @@ def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
         add("--record", metavar="FILE", help="record to a new file, or into a directory, while you watch")
     elif name == "json":
         add("-n", "--count", type=_typed(_count), metavar="N", help="stop after N lines")
+        add("--blocked", action="store_true", help="also list blocked tasks, which reads every thread each time")
     elif name == "check":
         add("--duration", type=_typed(_duration), help="how long to watch this host (default 30s)")
         add("--since", metavar="TIME", help="count what happened after TIME, like 2h or 14:02")

@@ -14,6 +14,7 @@ def comms(line, cpu):
     return [task["comm"] for core in line["cpus"] if core["id"] == cpu for task in core["tasks"] or ()]
 
 
+@pytest.mark.v2
 def test_a_core_goes_offline_and_returns(guest, judge):
     with guest.recording() as recorded:
         guest.run("echo 0 > /sys/devices/system/cpu/cpu2/online; sleep 3; echo 1 > /sys/devices/system/cpu/cpu2/online")
@@ -42,6 +43,7 @@ def test_systemd_is_reexecuted_and_the_bus_restarted(guest):
     assert restarts_seen(lines[-6:]) >= 2
 
 
+@pytest.mark.v2
 def test_an_unprivileged_user(guest):
     guest.crash_loop("crashy", pause=1, leaks=False)
     guest.start("dd", "dd if=/dev/zero of=/dev/null bs=1M", HOT)

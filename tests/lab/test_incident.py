@@ -115,6 +115,7 @@ def test_96_cores_with_cpu39_hot(judge, running):
     assert "mem_cgroup_nr_lru_pages" in report["story"]["summary"]
 
 
+@pytest.mark.v1
 def test_real_time_spinner(guest, judge):
     guest.traffic()
     with guest.recording() as recorded:
@@ -131,6 +132,7 @@ def test_real_time_spinner(guest, judge):
     assert "eth0 queue 0" in one(report, "starvation")["summary"]
 
 
+@pytest.mark.v1
 def test_softirq_load_is_not_charged_to_the_task_it_interrupts(guest, judge):
     guest.start("train", "train spin 0", HOT)
     guest.traffic(pause_us=1000)

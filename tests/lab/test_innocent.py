@@ -44,21 +44,19 @@ def hot_core_that_starves_nobody(guest):
     guest.kubelet("/sys/kernel/debug/lru_gen", 0)
 
 
-@pytest.mark.parametrize(
-    "load",
-    [
-        idle,
-        busy_in_user_space,
-        forty_percent_system,
-        yield_and_dd_on_a_queues_core,
-        heavy_traffic,
-        some_hundred_dying_and_not_growing,
-        hot_core_that_starves_nobody,
-    ],
-)
+# What the cores do is the same on either cgroup version. Linux 6.1 is the one on which a hog can starve ksoftirqd.
+ON_BOTH = (idle, some_hundred_dying_and_not_growing, hot_core_that_starves_nobody)
+ON_V1 = (busy_in_user_space, forty_percent_system, yield_and_dd_on_a_queues_core, heavy_traffic)
+CASES = [("v1", load) for load in ON_BOTH + ON_V1] + [("v2", load) for load in ON_BOTH]
+
+
+@pytest.mark.parametrize(("guest", "load"), CASES, indirect=["guest"])
 def test_innocent(guest, judge, load):
-    load(guest)
+    if load in ON_BOTH:
+        load(guest)
     with guest.recording() as recorded:
+        if load in ON_V1:  # under these, Python's start alone would take half a minute
+            load(guest)
         time.sleep(8)
     assert judge(recorded, {})["exit_code"] == 0
     assert recorded.lines()[-1]["unavailable"] == {}

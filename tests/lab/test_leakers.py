@@ -64,7 +64,7 @@ def test_decoy_loop_beside_a_quiet_leaker(guest, judge):
         guest.crash_loop("noisy", pause=1, leaks=False)
         time.sleep(6)
         guest.leaking_timer("quiet", period=3)
-        time.sleep(30)
+        time.sleep(25)
     judge(recorded, {"crash_loop": ("warning", "noisy.service"), "memcg_leak": ("info", "quiet.service")})
     named = {f["culprit"] for line in recorded.lines() for f in line["findings"] if f["kind"] == "memcg_leak"}
     assert named <= {None, "quiet.service"}
@@ -73,9 +73,10 @@ def test_decoy_loop_beside_a_quiet_leaker(guest, judge):
 def test_decoy_loop_with_the_leakers_period(guest, judge):
     with guest.recording() as recorded:
         guest.recreate("noisy", "noisy", pause=4, leaks=False)
-        time.sleep(2)
+        guest.machine.wait_for("test -s /run/truth/noisy")
+        time.sleep(0.5)  # keeps the two about half a period apart; in lock step both would stay suspects
         guest.recreate("quiet", "quiet", pause=4, leaks=True)
-        time.sleep(32)
+        time.sleep(27)
     judge(recorded, {"crash_loop": ("warning", "noisy"), "memcg_leak": ("info", "quiet")})
     named = {f["culprit"] for line in recorded.lines() for f in line["findings"] if f["kind"] == "memcg_leak"}
     assert named <= {None, "quiet"}

@@ -67,13 +67,13 @@ class Collector:
         self._recent_owners: dict[Owner, None] = {}
         self._at = self._next_at = clock.now()
 
-        interrupts, sweep = InterruptSource(root, clock), census.CensusSource(root, clock)
+        interrupts = self._interrupt_source = InterruptSource(root, clock)
+        sweep = census.CensusSource(root, clock)
         self._symbol_source = SymbolSource(root)
         self._memcg_source = MemcgSource(root, clock, owners)
         self._unit_source = UnitSource(root, clock, self.emit)
-        self._nic_source = nics.NicSource(
-            root, clock, interrupts, self.emit, ethtool or (Ethtool() if root.live else None)
-        )
+        ethtool = ethtool or (Ethtool() if root.live else None)
+        self._nic_source = nics.NicSource(root, clock, interrupts, self.emit, ethtool)
         self._wait_source, self._limit_source = WaitSource(root, clock, sweep), LimitSource(root, clock)
         log = self._log = KmsgSource(
             root, clock, self.emit, lambda bus_id: self._nic_source.names_by_bus_id.get(bus_id)
@@ -98,7 +98,7 @@ class Collector:
         self._waits = slot("waits", self._read_waits, blocks=True)
         self._memcg = slot("memcg", self._read_memcgs, blocks=True)
         self._units = slot("units", self._unit_source.read, 1, blocks=True)
-        self._nics = slot("nics", self._nic_source.read, nics.PERIOD, blocks=True)
+        self._nics = slot("nics", self._nic_source.read, nics.PERIOD if ethtool else 0, blocks=True)
         self._network = slot("network", NetPathSource(root, clock).read, _SLOW, blocks=True)
         self._census = slot("census", sweep.read, census.PERIOD, blocks=True)
         self._limits = slot("limits", self._read_limits, _SLOW, blocks=True)
@@ -203,6 +203,9 @@ class Collector:
             # The kernel takes milliseconds to print this file on a wide host: spend a thousandth of a core on it.
             urgent = self._at < self._nic_source.hold_until
             self._interrupts.period = 1 if urgent else min(max(1000 * (time.thread_time() - began), 1), _SLOW)
+        if self._interrupt_source.moved:  # the queue map follows at once; the stats keep their pace
+            self._interrupt_source.moved = False
+            self._nics.hasten()
         return reading
 
     def _read_profile(self) -> Profile | None:
@@ -213,7 +216,7 @@ class Collector:
         if symbols is None or ticks is None:
             return None
         profile = self._sampler.read(symbols)
-        self._sampler.revive(ticks.totals())
+        self._sampler.revive(ticks.busy)
         return profile
 
     def _estimate(self) -> Profile | None:

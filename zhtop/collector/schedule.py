@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from zhtop.collector.collector import Collector
 from zhtop.model.sample import Sample
 
-_PATIENCE = 0.3
+_PATIENCE, _FIRST_PATIENCE = 0.3, 0.7
 _LONGEST_SLEEP = 2.0  # the sample rings hold 10 s
 
 
@@ -15,12 +15,14 @@ def samples(collector: Collector, stop: threading.Event, first: float | None = N
     clock, interval = collector.clock, collector.interval
     length = min(first or interval, interval)
     due = collector.start() + length
+    # The first line of output should have the kernel log's backlog; the first screen should not wait for it.
+    patience = _PATIENCE * length if first else _FIRST_PATIENCE
     try:
         while _sleep_until(due, collector, stop):
             # After being held up, go on from now; catching up would only give intervals too short to mean anything.
             due = due + interval if clock.now() < due + interval / 2 else clock.now() + interval
-            yield collector.tick(due, _PATIENCE * min(length, 1))
-            length = interval
+            yield collector.tick(due, patience)
+            patience = _PATIENCE * min(interval, 1)
         if collector.holds_a_note:
             yield collector.tick(0, 0)
     finally:

@@ -53,6 +53,10 @@ class Slot(Generic[T]):
                     self.collect(patience)
         return self.value
 
+    def hasten(self) -> None:
+        if self.value is not None:
+            self._due = 0
+
     def collect(self, patience: float = 0) -> None:
         if (worker := self._worker) and not worker.idle:
             self._keep(lambda: worker.take(patience))

@@ -74,7 +74,7 @@ def live_moments(options: Namespace, config: Settings, duration: float | None = 
 
 
 def open_instead_of_host(options: Namespace) -> Recording:
-    given = [name for name in ("root", "interval", "disable", "duration") if getattr(options, name, None)]
+    given = [name for name in ("root", "interval", "disable", "duration", "blocked") if getattr(options, name, None)]
     if given:
         raise UserError(f"--{given[0]} is for watching a host, and makes no sense with a recording")
     return Recording(options.file)

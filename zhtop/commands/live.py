@@ -4,6 +4,7 @@ import os
 from argparse import Namespace
 
 from zhtop.commands.common import SERVICE_DIRECTORY, make_collector, require_terminal, warn
+from zhtop.commands.errors import ErrorLog
 from zhtop.commands.session import LiveSession
 from zhtop.history.recorder import Recorder
 from zhtop.history.recording import SEGMENT
@@ -24,15 +25,17 @@ def run(options: Namespace, config: Settings) -> int:
     require_terminal()
     if options.record == "-":
         raise UserError("--record needs a file or a directory; zhtop record - writes to standard output")
-    from zhtop.commands.screen import ErrorLog, make_controller, make_palette
-
     if options.theme:  # a wrong name should not leave a recording behind
+        from zhtop.commands.screen import make_palette
+
         make_palette(options, config, [])
     errors = ErrorLog()
     recorder = Recorder(options.record) if options.record else None
     not_before = recorder.directory.last_time() if recorder and recorder.directory else 0
     session = LiveSession(make_collector(options, config, not_before), config.history, recorder)
     session.start()
+    # The screen's modules load while the first sample is being taken.
+    from zhtop.commands.screen import make_controller
     from zhtop.ui import terminal
 
     ui = make_controller(options, config, session, errors)

@@ -5,7 +5,8 @@ import time
 from argparse import Namespace
 
 from zhtop.commands.common import SERVICE_DIRECTORY, require_terminal, time_option, warn
-from zhtop.commands.screen import ErrorLog, make_controller
+from zhtop.commands.errors import ErrorLog
+from zhtop.commands.screen import make_controller
 from zhtop.history.recording import Recording
 from zhtop.model.base import UserError
 from zhtop.model.detail import Detail, Watch

@@ -1,27 +1,14 @@
 """What the commands that open the screen share."""
 
-import logging
 from argparse import Namespace
-from collections import deque
 
+from zhtop.commands.errors import ErrorLog
 from zhtop.model.base import UserError
 from zhtop.settings import Settings
 from zhtop.ui import theme
 from zhtop.ui.controller import Controller
 from zhtop.ui.feed import Feed
 from zhtop.ui.palette import Palette, Terminal
-
-
-class ErrorLog(logging.Handler):
-    """Keeps tracebacks for the screen to show, since printing them would wreck it."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.texts: deque[str] = deque(maxlen=20)
-        logging.getLogger().addHandler(self)
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.texts.append(self.format(record))
 
 
 def make_palette(options: Namespace, config: Settings, problems: list[str]) -> Palette:

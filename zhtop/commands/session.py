@@ -15,7 +15,7 @@ from zhtop.model.events import Event
 from zhtop.model.sample import Sample
 from zhtop.model.text import clean
 
-_FIRST_INTERVAL = 0.15
+_FIRST_INTERVAL = 0.12
 
 
 class LiveSession:

@@ -1,5 +1,6 @@
 """The bounded memory of the diagnosis. It is a pure fold over Samples, so a replay arrives at what live did."""
 
+import logging
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from zhtop.diagnosis.spikes import Spike, Spikes
 from zhtop.diagnosis.starvation import Episode, Starvation
 from zhtop.diagnosis.trend import Trend
 from zhtop.model.base import Count, Cpu, Record, Seconds, Time
-from zhtop.model.events import Event
+from zhtop.model.events import WARNING, Event
 from zhtop.model.nics import Nic
 from zhtop.model.sample import Sample
 
@@ -144,6 +145,15 @@ def _count(digest: Digest, events: list[Event], now: float) -> Digest:
 
 
 def step(digest: Digest, sample: Sample) -> Moment:
+    try:
+        return _step(digest, sample)
+    except Exception:  # a bug here must not cost the recording, which a later zhtop can still diagnose
+        logging.getLogger("zhtop").exception("the diagnosis failed, and starts afresh")
+        failure = (Event(sample.time, "internal_error", "the diagnosis", severity=WARNING),)
+        return Moment(sample, Digest(log=failure), failure, ())
+
+
+def _step(digest: Digest, sample: Sample) -> Moment:
     memcgs = sample.memcg if sample.memcg and sample.memcg.at > digest.ledger.at else None
     events = [log.grade(event) for event in (*sample.events, *_derived_events(digest, sample, bool(memcgs)))]
     spike_state, found = spikes.detect(digest.spikes, sample)

@@ -14,7 +14,8 @@ from zhtop.model.base import Count, Record, Time
 from zhtop.model.cgroups import CgroupChange, Memcgs
 from zhtop.model.profile import Owner
 
-_SETTLE, _LASTING = 1.5, 5.0
+# A memcg that nothing pins is freed in about 0.15 s.
+_SETTLE, _LASTING = 0.75, 5.0
 # The count and the directory do not change at the same instant, so opposite surprises this close cancel.
 _JITTER = 1.1
 _ENOUGH = 3

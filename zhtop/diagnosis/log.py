@@ -49,6 +49,7 @@ KINDS = {
     "log_lost": (INFO, "kernel log records were overwritten before zhtop read them"),
     "held_up": (INFO, "zhtop itself did not run for {seconds}"),
     "clock_step": (INFO, "the clock stepped {reason} by {seconds}"),
+    "internal_error": (WARNING, "{subject} failed and starts afresh; E on the screen shows the traceback"),
     "note": (INFO, "note: {subject}"),
 }
 

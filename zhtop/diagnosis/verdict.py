@@ -1,11 +1,15 @@
 """Runs the rules and ranks what they find."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from zhtop.diagnosis import story
 from zhtop.diagnosis.digest import Moment
 from zhtop.diagnosis.rules import cores, host, leak, loops, network
 from zhtop.diagnosis.rules.case import Case
+from zhtop.model.events import WARNING
 from zhtop.model.findings import KINDS, Finding, Story, Thresholds
 from zhtop.model.sample import SOURCES, Sample
 
@@ -33,10 +37,29 @@ def rank(finding: Finding) -> tuple[int, int, float]:
     return -finding.severity, KINDS.index(finding.kind), -finding.time
 
 
+@contextmanager
+def _contained(name: str, case: Case, failed: list[Finding]) -> Iterator[None]:
+    """A bug in one rule must not hide the other findings, nor pass for a clean bill of health."""
+    try:
+        yield
+    except Exception as error:
+        logging.getLogger("zhtop").exception("the %s rule failed", name)
+        summary, now = f"zhtop's {name} rule failed: {error!r}", case.sample.time
+        failed.append(Finding("internal_error", name, WARNING, summary, now, now))
+
+
 def diagnose(moment: Moment, limits: Thresholds, since: float | None = None) -> Verdict:
     case = Case(moment.sample, moment.digest, limits, since)
-    findings = sorted((finding for rule in RULES for finding in rule(case)), key=rank)
-    return Verdict(findings, story.tell(case, findings))
+    findings: list[Finding] = []
+    failed: list[Finding] = []
+    for rule in RULES:
+        with _contained(rule.__name__, case, failed):
+            findings += rule(case)
+    findings.sort(key=rank)
+    told = None
+    with _contained("story", case, failed):
+        told = story.tell(case, findings)
+    return Verdict(findings + failed, told)
 
 
 def not_examined(sample: Sample) -> dict[str, str]:

@@ -15,6 +15,7 @@ KINDS = (
     "pressure",
     "pid_exhaustion",
     "nic_allowance",
+    "internal_error",
 )
 
 

@@ -52,22 +52,28 @@ def kernel_log(raw: list[tuple[float, str]], watch: Watch) -> Detail:
     return Detail(tuple(f"{at - watch.time:+10.3f} s  {text}" for at, text in raw), focus)
 
 
-def blocked(root: Root) -> Detail:
-    """Walks every thread, which is why it runs only when asked for."""
+def blocked_tasks(root: Root) -> tuple[dict[str, Counter[str]], int]:
+    """Thread names by where they wait, and how many processes the budget left unread.
+
+    It walks every thread, which is why it runs only when asked for.
+    """
     waiting: dict[str, Counter[str]] = {}
-    pids, deadline, unread = root.pids(), time.thread_time() + _BLOCKED_BUDGET, 0
-    for index, pid in enumerate(pids):
-        if time.thread_time() > deadline:
-            unread = len(pids) - index
-            break
+    pids, deadline = root.pids(), time.thread_time() + _BLOCKED_BUDGET
+    while pids and time.thread_time() < deadline:
+        pid = pids.pop()
         for tid in task_stat.thread_ids(root, pid):
             stat = task_stat.of_thread(root, pid, tid)
             if stat and stat.state == b"D":
                 where = root.text(f"/proc/{pid}/task/{tid}/wchan")
                 waiting.setdefault(where if where.strip("0") else "(needs root)", Counter())[stat.comm] += 1
-    groups = sorted(waiting.items(), key=lambda item: -item[1].total())
+    return dict(sorted(waiting.items(), key=lambda item: -item[1].total())), len(pids)
+
+
+def blocked(root: Root) -> Detail:
+    waiting, unread = blocked_tasks(root)
     lines = [
-        f"{names.total():6,}  {where:<32} {series([n for n, _ in names.most_common()], 5)}" for where, names in groups
+        f"{n.total():6,}  {where:<32} {series([name for name, _ in n.most_common()], 5)}"
+        for where, n in waiting.items()
     ]
     lines += [f"{plural(unread, 'process id')} were not read, to stay within the CPU budget"] if unread else []
     return Detail(tuple(lines or ["no task is blocked"]))

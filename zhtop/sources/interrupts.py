@@ -44,6 +44,7 @@ class InterruptSource:
         self._header = b""
         self._cpus: list[int] = []
         self._at = 0.0
+        self.moved = False  # a device's interrupt has fired on another core than before
         self.lines: dict[bytes, Line] = {}  # replaced whole, so other threads may read it
 
     def read(self) -> Interrupts | None:
@@ -95,5 +96,6 @@ class InterruptSource:
         line.fired_at = self._at
         if counts[column] == sum(counts):
             line.column = column
+            self.moved |= line.label.isdigit() and line.cpu != old.cpu
             return line, Irq(line.label, line.name, line.cpu, [counts[column]])
         return line, Irq(line.label, line.name, 0, by_cpu_id(self._cpus, counts))

@@ -20,7 +20,8 @@ _SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 def _watch(ending: int, restore: Callable[[], None], close: Callable[[], None]) -> None:
     """A lost terminal can leave Textual spinning, and a stalled one can leave it stuck. This ends it anyway."""
     poller = select.poll()
-    poller.register(0, 0)  # a hangup is always reported
+    if sys.platform == "linux":  # elsewhere poll may refuse a terminal
+        poller.register(0, 0)  # a hangup is always reported
     poller.register(ending, select.POLLIN)
     if all(fd == ending for fd, _ in poller.poll()):
         if not os.read(ending, 1):

@@ -14,7 +14,7 @@ from zhtop.sources.owners import Owners
 from zhtop.sources.root import Root, Unavailable
 
 # After a removal the count is read this often for this long, to see whether the cgroup is freed.
-_SETTLE_STEP, _SETTLE_SECONDS = 0.1, 2.0
+_SETTLE_STEP, _SETTLE_SECONDS = 0.1, 1.0
 _MOST_CHANGES = 200
 _PARENTS_SECONDS, _PARENT_READS, _PARENTS_SHOWN = 10.0, 300, 8
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from zhtop.model.events import Event
-from zhtop.model.text import decode
+from zhtop.model.text import clean, decode
 from zhtop.sources.clock import Clock
 from zhtop.sources.host import uptime
 from zhtop.sources.kmsg.events import LogInterpreter
@@ -49,7 +49,9 @@ class KmsgSource:
 
     def _nic_in_sysfs(self, bus_id: str) -> str | None:
         names = self._root.listdir("/sys/class/net")
-        return next((name for name in names if self._root.link_name(f"/sys/class/net/{name}/device") == bus_id), None)
+        return next(
+            (clean(name) for name in names if self._root.link_name(f"/sys/class/net/{name}/device") == bus_id), None
+        )
 
     def read(self) -> None:
         backlog = self._fd is None

@@ -76,6 +76,7 @@ class NicSource:
         elif began < self.hold_until:
             device.nic = replace(device.nic, note="counters are not read while a stall is suspected")
         elif began >= device.stats_due:
+            device.stats_due = began + 0.95 * PERIOD
             try:
                 stats, note = self._stats(device, self._ethtool), ""
             except OSError as error:

@@ -4,6 +4,7 @@ import errno
 import heapq
 import resource
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -23,7 +24,7 @@ RATES = (49, 23, 11)
 _BUDGET, _CALM = 0.3, 0.08  # fractions of a core spent decoding
 _TICKS_TO_SLOW, _TICKS_TO_RECOVER = 5, 30
 _SPARE_DESCRIPTORS = 128
-_RETRY_SECONDS = 30
+_RETRY_SECONDS, _SILENT_SECONDS = 30, 1.5
 _STACKS_PER_BURST = 8
 _ADVICE = {
     errno.EACCES: "run as root or with CAP_PERFMON",
@@ -169,10 +170,10 @@ class Sampler:
             self._rate, self._strain = rate, 0
             self.close()
 
-    def revive(self, ticking: list[int]) -> None:
+    def revive(self, busy: Callable[[], list[float]]) -> None:
         """Reopens cores that run but send nothing: they went offline and came back between two readings."""
         for cpu, core in list(self._cores.items()):
-            if core.silent > 1.5 and cpu < len(ticking) and ticking[cpu]:
+            if core.silent > _SILENT_SECONDS and any(busy()[cpu : cpu + 1]):
                 self._cores.pop(cpu).close()
                 self._online = []
 
