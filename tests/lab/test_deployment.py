@@ -52,8 +52,8 @@ def test_no_secret_gets_out(guest):
     guest.start("screen", f"{tmux} new -d -x 150 -y 40 zhtop", "0,3", Type="forking")
     with guest.recording("--metrics-file /tmp/z.prom") as recorded:
         guest.machine.wait_for(f"{tmux} send m; {tmux} capture-pane -p | grep -q 'heat shows'")
-        for keys in ("7 H H H / b a s h Enter Enter", "3 / t a l k Enter Enter", "5 l End"):
-            guest.machine.wait_for(f"{tmux} send {keys}; sleep 4; {tmux} capture-pane -p | grep -q {SECRET}")
+        for keys in ("7 H H H / b a s h Enter Enter", "3 / t a l k Enter Enter", "5 l"):
+            guest.machine.wait_for(f"{tmux} send {keys}; sleep 2; {tmux} send End; sleep 2; {tmux} capture-pane -p | grep -q {SECRET}")
             guest.run(f"{tmux} send y p; sleep 3")
         guest.run(f"{tmux} send s; sleep 3; {tmux} send q; sleep 3; cp /root/.local/state/zhtop/* /tmp/z.prom /share/")
     files = list(guest.machine.share.iterdir())

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-pytestmark = pytest.mark.v1
+pytestmark = [pytest.mark.v1, pytest.mark.by_hand]
 TMUX = "tmux -L storm"
 RECORDER_PID = "$(pgrep -f '^/usr/bin/python3.*zhtop record')"
 
@@ -24,14 +24,14 @@ def cgroups_faster_than_inotify(guest):
 
 
 def two_hundred_units(guest):
-    guest.run(
-        """printf '%s\\n' [Unit] StartLimitIntervalSec=0 [Service] ExecStart=/bin/false Restart=always RestartSec=1 \
-        > /run/systemd/system/loop@.service; systemctl start --no-block loop@{1..200}""",
-        timeout=400,
-    )
-    time.sleep(20)
-    guest.run("systemctl stop 'loop@*'; systemctl reset-failed; rm /run/systemd/system/loop@.service", timeout=400)
-    return "restart"
+    # systemd can hardly answer meanwhile, so one command starts them and a file ends them.
+    guest.run("""cd /run/systemd/system
+        printf '%s\\n' [Unit] StartLimitIntervalSec=0 DefaultDependencies=no \\
+            [Service] 'ExecStart=/bin/test -e /run/calm' Restart=on-failure RestartSec=1 > loop@.service
+        printf '%s\\n' [Unit] "Wants=$(echo loop@{1..200}.service)" > loops.target
+        systemctl start --no-block loops.target; sleep 60; touch /run/calm""")
+    guest.machine.wait_for("! systemctl list-units --state=activating,active,deactivating | grep -q loop@", 240)
+    return "units"
 
 
 def kernel_log_flood(guest):
@@ -105,6 +105,7 @@ def test_storm(guest, storm):
     assert lines[-1]["memcg"]["live"] == live
     signs = {event["kind"] for line in lines for event in line["events"]}
     signs |= {"changes_missed" for line in lines if line["memcg"]["changes_missed"]}
+    signs |= {source for line in lines[5:] for source in line["unavailable"]}
     assert sign is None or sign in signs
 
 

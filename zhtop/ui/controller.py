@@ -42,7 +42,7 @@ class Controller:
         self.feed, self.palette, self._limits, self.errors = feed, palette, limits, errors
         self.cursor, self.tallies = Cursor(feed.timeline), Tallies()
         self.size = (80, 24)
-        self.mode = self.inputs_seen = 0
+        self.mode = self.inputs_seen = self._drawn_at = 0
         self.chosen_cpu: int | None = None
         self.cpu: int | None = None  # the chosen core, or else the one that wants attention
         self.hottest: tuple[int | None, int] = (None, 0)
@@ -149,9 +149,14 @@ class Controller:
     def open_text(self, title: str, watch: Watch) -> None:
         self.push(View(TextPane(title, watch)))
 
-    def press(self, key: str) -> None:
+    def _take_input(self) -> None:
+        if self._drawn_at != self.inputs_seen:  # typed ahead, and panes learn their rows by drawing
+            self.draw()
         self.notices.clear()
         self.inputs_seen += 1
+
+    def press(self, key: str) -> None:
+        self._take_input()
         if self.prompt and key != "ctrl+c":
             prompt, self.prompt = self.prompt, None
             self._guarded(lambda: setattr(self, "prompt", prompt if prompt.press(key) else None))
@@ -167,8 +172,7 @@ class Controller:
             getattr(Actions(self, moment), str(name))(*arguments)
 
     def click(self, x: int, y: int) -> None:
-        self.notices.clear()
-        self.inputs_seen += 1
+        self._take_input()
         for area, action in self._canvas.targets:
             if area.holds(x, y):
                 self._guarded(lambda: action(x, y))  # noqa: B023 - called at once
@@ -229,7 +233,7 @@ class Controller:
         if not canvas.targets and (message := self.echo()[1]):
             canvas.put(0, canvas.height - 1, message, "warning")
         if not shareable:
-            self._canvas = canvas
+            self._canvas, self._drawn_at = canvas, self.inputs_seen
         return canvas
 
     def _draw(self, canvas: Canvas, shareable: bool) -> None:
