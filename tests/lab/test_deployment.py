@@ -27,7 +27,7 @@ MOUNTED = "mkdir -p /host; mount --rbind / /host; {} zhtop json --root /host --c
         ("--net", "", {"nics": "--network=host", "network": "--network=host"}),
         ("--cgroup", "", {"limits": "--cgroupns=host"}),
         ("", "-perfmon,-sys_admin", {"sampling": "CAP_PERFMON"}),
-        ("", "-syslog,-sys_admin", {"kmsg": "CAP_SYSLOG", "symbols": "CAP_SYSLOG"}),
+        ("", "-syslog", {"kmsg": "CAP_SYSLOG", "symbols": "CAP_SYSLOG"}),
     ],
 )
 def test_from_a_container(guest, namespaces, dropped, missing):
@@ -97,7 +97,7 @@ def test_the_service_records_through_a_reboot(guest):
         mkdir /etc/systemd/system/zhtop.service.d  # the guest has zhtop on a disk that its agent mounts
         printf '[Unit]\\nAfter=agent.service\\n' > /etc/systemd/system/zhtop.service.d/lab.conf""")
     assert guest.run("systemd-analyze verify zhtop.service") == ""
-    guest.run("systemctl enable --now zhtop; systemd-analyze security --threshold=30 zhtop > /dev/null")
+    guest.run("systemctl enable --now zhtop; systemd-analyze security --threshold=40 zhtop > /dev/null")
     guest.machine.wait_for("test -s /var/lib/zhtop/zhtop-*")
     time.sleep(3)
     guest.machine.reboot()

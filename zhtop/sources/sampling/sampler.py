@@ -27,7 +27,7 @@ _SPARE_DESCRIPTORS = 128
 _RETRY_SECONDS, _SILENT_SECONDS = 30, 1.5
 _STACKS_PER_BURST = 8
 _ADVICE = {
-    errno.EACCES: "run as root or with CAP_PERFMON",
+    errno.EACCES: "run as root, or with CAP_PERFMON (on Debian and Ubuntu, CAP_SYS_ADMIN)",
     errno.EPERM: "run as root, or with CAP_PERFMON and CAP_IPC_LOCK and no seccomp filter",
     errno.EMFILE: "raise ulimit -n",
 }
