@@ -53,6 +53,10 @@ def moved(cpu):
     return DEMO_HOT if cpu == HOT else cpu
 
 
+def renamed(thread, cpu):
+    return thread.replace(f"/{cpu}", f"/{moved(cpu)}")
+
+
 def queue_cpu(queue):
     return DEMO_HOT if queue == HOT_QUEUE else 4 + 3 * queue if queue < 30 else queue + 20
 
@@ -64,7 +68,8 @@ def widen_cores(sample, origins):
     for wide, (origin, cpu) in enumerate(origins):
         shift = 0 if origin is sample and cpu != 2 else 1000 + 8 * wide
         copies = [run for run in origin.profile.runs.get(cpu, ()) if not shift or run.task.comm == "train"]
-        runs[wide] = [replace(run, task=replace(run.task, tid=run.task.tid + shift)) for run in copies]
+        tasks = (replace(run.task, tid=run.task.tid + shift, comm=renamed(run.task.comm, cpu)) for run in copies)
+        runs[wide] = [replace(run, task=task) for run, task in zip(copies, tasks)]
     profile = replace(
         sample.profile,
         samples=[origin.profile.samples_on(cpu) for origin, cpu in origins],
@@ -73,7 +78,7 @@ def widen_cores(sample, origins):
     )
     counts = {kind: [origin.softirqs.on(cpu, kind) for origin, cpu in origins] for kind in ("NET_RX", "TIMER")}
     waits = [
-        replace(wait, cpu=moved(wait.cpu), thread=wait.thread.replace(f"/{wait.cpu}", f"/{moved(wait.cpu)}"))
+        replace(wait, cpu=moved(wait.cpu), thread=renamed(wait.thread, wait.cpu))
         for wait in (sample.waits.waits if sample.waits else ())
         if wait.cpu != 2
     ]

@@ -84,12 +84,11 @@ def report():
         "200 forks a second": {"forks": 200},
         "2,000 forks a second": {"forks": 2000},
     }
-    yield "| Generated host | Live screen, ms/s | Recorder, ms/s | Terminal, kB/s | Recording, MB/day |"
-    yield "| --- | --- | --- | --- | --- |"
+    yield "| Generated host | Live screen, ms/s | Recorder, ms/s | Terminal, kB/s |\n| --- | --- | --- | --- |"
     for name, shape in shapes.items():
-        live, record = (case(mode, 300, **shape) for mode in ("live", "record"))
-        figures = live["cpu_ms"], record["cpu_ms"], live["terminal_bytes"] / 1000, record["day_mb"]
-        yield f"| {name} | {' | '.join(f'{figure:.1f}' for figure in figures)} |"
+        live, record = (case(mode, 60, **shape) for mode in ("live", "record"))
+        yield f"| {name} | {live['cpu_ms']:.1f} | {record['cpu_ms']:.1f} | {live['terminal_bytes'] / 1000:.1f} |"
+    yield f"\nA day of the busy host takes {case('record', 600)['day_mb']:.0f} MB."
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import tempfile
 import time
-from itertools import islice
+from itertools import cycle, islice
 from pathlib import Path
 
 import psutil
@@ -53,7 +53,7 @@ def timed(*arguments):
 
 
 def key_times(monitor, keys):
-    for key in islice((key for _ in range(40) for key in keys.split(" ")), 40):
+    for key in islice(cycle(keys.split(" ")), 40):
         drain([monitor], 0.06)
         began = time.monotonic()
         os.write(monitor.master, key.encode())

@@ -157,7 +157,7 @@ def side_by_side(work, names, rounds, seconds):
         name: Monitor(known[name], work) for name in names if shutil.which(known[name][2 * (name == "glances")])
     }
     try:
-        drain(monitors.values(), 15)
+        drain(monitors.values(), 12)
         results = {name: ([], []) for name in monitors}
         for _ in range(rounds):
             before = {name: monitor.totals() for name, monitor in monitors.items()}
@@ -183,7 +183,7 @@ def table(title, results):
     yield "| --- | --- | --- | --- | --- |"
     ours = next(iter(results.values()))[0]
     for name, (cpu, written, memory) in results.items():
-        share = spread([a / b for a, b in zip(ours, cpu)], 3) if cpu is not ours else ""
+        share = spread([a / b for a, b in zip(ours, cpu)], 3) if cpu is not ours and min(cpu) > 0.5 else ""
         yield f"| {name} | {spread(cpu)} | {share} | {statistics.mean(written) / 1000:.1f} | {memory:.0f} |"
 
 
@@ -214,7 +214,7 @@ def slowdown(work, pairs):
     return f"\nA pinned job slows by {middle:.2f}% (quartiles {low:.2f}% and {high:.2f}%, of {pairs} pairs)"
 
 
-def report(rounds=3, seconds=12):
+def report(rounds=3, seconds=10):
     with tempfile.TemporaryDirectory() as directory:
         work = Path(directory)
         with crowd(work, 1000):

@@ -53,7 +53,9 @@ def test_no_secret_gets_out(guest):
     with guest.recording("--metrics-file /tmp/z.prom") as recorded:
         guest.machine.wait_for(f"{tmux} send m; {tmux} capture-pane -p | grep -q 'heat shows'")
         for keys in ("7 H H H / b a s h Enter Enter", "3 / t a l k Enter Enter", "5 l"):
-            guest.machine.wait_for(f"{tmux} send {keys}; sleep 2; {tmux} send End; sleep 2; {tmux} capture-pane -p | grep -q {SECRET}")
+            guest.machine.wait_for(
+                f"{tmux} send {keys}; sleep 2; {tmux} send End; sleep 2; {tmux} capture-pane -p | grep -q {SECRET}"
+            )
             guest.run(f"{tmux} send y p; sleep 3")
         guest.run(f"{tmux} send s; sleep 3; {tmux} send q; sleep 3; cp /root/.local/state/zhtop/* /tmp/z.prom /share/")
     files = list(guest.machine.share.iterdir())
@@ -93,9 +95,10 @@ def test_compare_puts_the_looping_unit_first(guest):
 @pytest.mark.v2
 def test_the_service_records_through_a_reboot(guest):
     shutil.copy(PROJECT / "deploy/zhtop.service", guest.machine.share)
-    guest.run("""cp /share/zhtop.service /etc/systemd/system/; ln -s /opt/lab/bin/zhtop /usr/local/bin/
-        mkdir /etc/systemd/system/zhtop.service.d  # the guest has zhtop on a disk that its agent mounts
-        printf '[Unit]\\nAfter=agent.service\\n' > /etc/systemd/system/zhtop.service.d/lab.conf""")
+    # The guest has zhtop on a disk that its agent mounts late in the boot.
+    wrapper = '#!/bin/sh\nuntil test -e /opt/lab/bin; do sleep 1; done\nexec /opt/lab/bin/zhtop "$@"\n'
+    (guest.machine.share / "zhtop").write_text(wrapper)
+    guest.run("cp /share/zhtop.service /etc/systemd/system/; install /share/zhtop /usr/local/bin/")
     assert guest.run("systemd-analyze verify zhtop.service") == ""
     guest.run("systemctl enable --now zhtop; systemd-analyze security --threshold=40 zhtop > /dev/null")
     guest.machine.wait_for("test -s /var/lib/zhtop/zhtop-*")

@@ -6,6 +6,7 @@ from zhtop.model.base import Count, Time
 from zhtop.model.cgroups import Memcgs
 
 _STEP, _WINDOW, _POINTS = 5.0, 600.0, 24
+_IN_PASSING = 2  # live cgroups that a reading happens to catch between start and exit
 
 # A time, the live count, and the lowest dying count in the step that began then.
 # The lowest leaves out those about to be freed.
@@ -23,7 +24,7 @@ class Growth(NamedTuple):
 
     @property
     def live_rate(self) -> float:
-        return self.live / self.seconds
+        return self.live / self.seconds if abs(self.live) > _IN_PASSING else 0
 
 
 def fold(trend: Trend, memcgs: Memcgs) -> Trend:

@@ -34,7 +34,7 @@ def parse_line(text: bytes, columns: int) -> Line | None:
     if len(fields) < columns or not b"".join(fields[:columns]).isdigit():  # ERR and MIS have one value
         return None
     label, tail = label.strip(), b"".join(fields[columns:]).strip()
-    name = re.split(rb"\s{2,}", tail)[-1] if label.isdigit() else tail
+    name = re.split(rb"\s{2,}", tail)[-1] if label.isdigit() else b""  # "LOC" says it all
     return Line(decode(label), decode(name), text, list(map(int, fields[:columns])))
 
 

@@ -94,6 +94,8 @@ class Palette:
         bold, underline = "*" in style[:2], "_" in style[:2]
         if front.startswith("heat") and self.terminal.colours in ("none", "standard"):
             back = ""  # neighbouring steps look alike here, so a bar stands on the plain background
+        elif back in ("heat0", "heat1") and self.terminal.colours == "standard":
+            back = ""  # even the palest of 16 colours would make a calm core shout
         if self.terminal.colours == "none":
             bold = bold or front in _BOLD_ROLES or back in _BOLD_ROLES
             return Pen(None, None, bold, back in _REVERSED, underline)

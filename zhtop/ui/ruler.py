@@ -20,7 +20,9 @@ def draw_ruler(frame: Frame, area: Rect, axis: Axis, clickable: Rect) -> None:
     offset = sample.skew + sample.host.utc_offset
     tick = ((axis.time(0) + offset) // step + 1) * step - offset
     while (column := axis.column(tick)) < count - 9:
-        canvas.put(area.x + column, area.y, f"▏{times.local(tick, sample).strftime(pattern)}", "dim", area.right)
+        label = f"▏{times.local(tick, sample).strftime(pattern)}"
+        if not column <= axis.cursor < column + len(label):
+            canvas.put(area.x + column, area.y, label, "dim", area.right)
         tick += step
     if cursor.anchor is not None:
         start, end = sorted((axis.column(cursor.anchor - sample.planned), axis.cursor))

@@ -25,7 +25,7 @@ _BUDGET, _CALM = 0.3, 0.08  # fractions of a core spent decoding
 _TICKS_TO_SLOW, _TICKS_TO_RECOVER = 5, 30
 _SPARE_DESCRIPTORS = 128
 _RETRY_SECONDS, _SILENT_SECONDS = 30, 1.5
-_STACKS_PER_BURST = 8
+_STACKS_PER_BURST = 6
 _ADVICE = {
     errno.EACCES: "run as root, or with CAP_PERFMON (on Debian and Ubuntu, CAP_SYS_ADMIN)",
     errno.EPERM: "run as root, or with CAP_PERFMON and CAP_IPC_LOCK and no seccomp filter",

@@ -28,6 +28,7 @@ class UnitSource:
         self._bus: SystemdBus | None = None
         self._services: dict[str, Service] = {}
         self._units = Units((), 0)
+        self._failing: dict[str, Event] = {}
         self._changed = False
         self._listening = False
         self._storm_until = self._poll_at = 0.0
@@ -42,6 +43,11 @@ class UnitSource:
             if isinstance(error, Unavailable):
                 raise
             raise Unavailable(f"lost the system bus ({error.strerror or 'no answer'}); reconnecting") from error
+        # A looping unit passes through "failed" on its way to each restart.
+        while self._failing:
+            name, event = self._failing.popitem()
+            if (service := self._services.get(name)) and service.active == "failed" == service.sub:
+                self._emit(event)
         if self._changed:
             self._changed, services = False, self._services.values()
             troubled = sorted((s for s in services if s.troubled), key=lambda s: (-(s.restarts or 0), s.name))
@@ -110,8 +116,8 @@ class UnitSource:
         name, reason, now = clean(service.name), service.exit or clean(service.result), self._clock.now()
         if restarts:
             self._emit(Event(now, "restart", name, reason=reason, count=restarts))
-        elif was and was != service.active == "failed" and "auto-restart" not in service.sub:
-            self._emit(Event(now, "unit_failed", name, reason=reason))
+        elif was and was != service.active == "failed":
+            self._failing[service.name] = Event(now, "unit_failed", name, reason=reason)
         self._changed = True
 
     def close(self) -> None:

@@ -17,6 +17,7 @@ _SERIES = (
     ("iowait", "panes3"),
 )
 _WORTH_A_LINE = 3
+_BUILT_IN = {"LOC": "local timer", "RES": "rescheduling", "CAL": "function calls", "TLB": "TLB shootdowns"}
 
 
 class ModePlot(Pane):
@@ -92,7 +93,10 @@ class Dependants(Pane):
         if not tally.interrupt_seconds:
             return [[("not known", "dim")]]
         return [
-            [(f"{compact(count / tally.interrupt_seconds) + '/s':<7}", "text"), (f"{line} {name}", "dim")]
+            [
+                (f"{compact(count / tally.interrupt_seconds) + '/s':<7}", "text"),
+                (f"{line} {name or _BUILT_IN.get(line, '')}", "dim"),
+            ]
             for (line, name), count in tally.interrupts.most_common(40)
         ] or [[("none", "dim")]]
 

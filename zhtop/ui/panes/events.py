@@ -57,7 +57,7 @@ class EventTable(Table[Event]):
         columns = (
             Column("", 14 if far else 8, lambda event: (frame.clock(event.time), "dim"), lambda event: event.time),
             Column("", 2, lambda event: (("·", "!", "!!")[level(event)], f"*{SEVERITY_STYLES[level(event)]}")),
-            Column("", 10, lambda event: (event.kind.replace("_", " "), SEVERITY_STYLES[level(event)]), drop=2),
+            Column("", 11, lambda event: (event.kind.replace("_", " "), SEVERITY_STYLES[level(event)]), drop=2),
             Column("", 56, lambda event: (log.describe(event), "*text" if event.kind == "note" else "text"), grow=1),
             Column("", 22, lambda event: (log.repeats(event), "dim"), lambda event: event.count, drop=1),
         )

@@ -79,7 +79,7 @@ class MemcgSummary(Pane):
         for row in range(area.height):
             glyph = {value: BARS[min(max(height - 8 * row, 0), 8)] for value, height in heights.items()}
             glyphs = [" " if value is None else glyph[value] for value in values]
-            frame.canvas.paint(area.x + margin, area.bottom - 1 - row, glyphs, ["heat3"] * len(glyphs))
+            frame.canvas.paint(area.x + margin, area.bottom - 1 - row, glyphs, ["heat4"] * len(glyphs))
         for y, value in ((area.y, high), (area.bottom - 1, low)) if margin else ():
             frame.canvas.put(area.x, y, _label(value).rjust(margin - 1), "dim")
 

@@ -72,7 +72,7 @@ class _ShareTable(Table[Share]):
 
 
 def _function(share: Share) -> Span:
-    return f" {top_function(share.stacks)}", "*panes2" if share.kernel_time > share.user_time else "dim"
+    return f" {top_function(share.stacks)}", "*panes2" if share.kernel_time > max(share.user_time, 0.12) else "dim"
 
 
 class ThreadTable(_ShareTable):
