@@ -22,9 +22,9 @@ def replay(path, size=(120, 40), at=None, **looks):
 
 def press(ui, keys=""):
     """Presses the keys, drawing after each as the app does, and returns the last frame."""
-    canvas = ui.draw()
-    for key in keys.split():
-        ui.press(key)
+    for key in (None, *keys.split()):
+        if key:
+            ui.press(key)
         canvas = ui.draw()
         while ui.unfinished:
             canvas = ui.draw()

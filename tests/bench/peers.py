@@ -40,7 +40,17 @@ int main(int count, char **arg) {
     write(1, "\\n", 1);
     idle(0);
 }"""
-JOB = "int main() { for (volatile long n = 0; n < 1500000000; n++); }"
+# Spins on the clock for 2 s, and prints the percentage of that time that interrupts took from it.
+JOB = """
+#include <stdio.h>
+#include <time.h>
+static long now() { struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_sec * 1000000000 + t.tv_nsec; }
+int main() {
+    long lost = 0, start = now();
+    for (long last = start, time; (time = now()) < start + 2000000000; last = time)
+        if (time - last > 1000 && time - last < 500000) lost += time - last;
+    printf("%f", lost / 2e7);
+}"""
 # What shows that the first useful screen is there.
 FIRST = {
     "zhtop": rb"hottest",
@@ -197,19 +207,13 @@ def first_screen(command, pattern, work):
 
 
 def slowdown(work, pairs):
-    """A pinned compute job with and without the recorder on the other cores, in alternation."""
+    """Timing a whole job is too noisy, so this adds up its interruptions, with and without zhtop."""
     job, ratios = [*PINNED, compiled(work, "job", JOB)], []
-
-    def timed():
-        began = time.monotonic()
-        subprocess.run(job, check=True)
-        return time.monotonic() - began
-
     for _ in range(pairs):
-        alone = timed()
+        alone = float(subprocess.check_output(job))
         with running("taskset", "-c", "0", ZHTOP, "record", "-", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL):
             time.sleep(1)
-            ratios.append(100 * (timed() / alone - 1))
+            ratios.append(float(subprocess.check_output(job)) - alone)
     low, middle, high = statistics.quantiles(ratios)
     return f"\nA pinned job slows by {middle:.2f}% (quartiles {low:.2f}% and {high:.2f}%, of {pairs} pairs)"
 
@@ -231,4 +235,4 @@ def report(rounds=3, seconds=10):
         with crowd(work, 100):
             yield from table("A tenth of the threads", side_by_side(work, ["zhtop", "htop", "btop"], rounds, seconds))
         yield from table("Quiet host", side_by_side(work, ["zhtop", "htop", "btop", "glances"], rounds, seconds))
-        yield slowdown(work, 15)
+        yield slowdown(work, 7)

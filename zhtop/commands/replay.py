@@ -65,8 +65,8 @@ def _await_first_sample(recording: Recording, follow: bool) -> None:
     while True:
         waiting = recording.streaming or (follow and recording.empty)
         recording.refresh()
-        if recording.timeline.latest() or not waiting:
-            recording.require_samples()
+        if recording.timeline.last_sample() or not waiting:
+            recording.require_samples(skim=True)
             return
         time.sleep(0.1)
 
@@ -83,11 +83,11 @@ def run(options: Namespace, config: Settings) -> int:
         except OSError:
             require_terminal()
     ui = open_screen(options, config, recording, follow)
-    timeline, latest = recording.timeline, recording.timeline.latest()
-    assert latest
-    if (at := time_option("at", options.at, latest.sample)) is not None:
-        if not timeline.start - 60 <= at <= latest.sample.time + 60:
-            span = f"{stamp(timeline.start, latest.sample)} to {stamp(latest.sample.time, latest.sample)}"
+    timeline, last = recording.timeline, recording.timeline.last_sample()
+    assert last
+    if (at := time_option("at", options.at, last)) is not None:
+        if not timeline.start - 60 <= at <= last.time + 60:
+            span = f"{stamp(timeline.start, last)} to {stamp(last.time, last)}"
             raise UserError(f"--at: {options.at} is outside the recording, which runs from {span}")
         ui.cursor.pause_at(timeline.covering(at))
     status = show(ui)

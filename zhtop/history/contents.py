@@ -32,6 +32,7 @@ class Contents:
         self._headed = False
         self.moments: list[Moment] = []
         self.traces: list[Trace] = []
+        self.last: Sample | None = None
         self.lost = 0  # samples that are known to be missing
         self.headless = False
         self.cut = False  # it ends in bytes that are not a frame
@@ -82,6 +83,7 @@ class Contents:
             self.moments.append(digest.step(self._digest, sample))
             self._digest = self.moments[-1].digest
         self.traces.append(trace)
+        self.last = sample
         self.lost += tick.number - self._number
         self.headless |= not self._headed
         self._previous, self._number, self.sealed = sample, tick.number + 1, False

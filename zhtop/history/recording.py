@@ -79,12 +79,12 @@ class Recording:
         """Nothing has been written yet, or only part of the first sample."""
         return bool(self._directory or self._blocks) or not any(file.size for file in self._files.values())
 
-    def require_samples(self) -> None:
+    def require_samples(self, skim: bool = False) -> None:
         if not self._blocks:
             raise UserError(
                 f"{self.name} " + ("holds no zhtop recording" if self._directory else "is not a zhtop recording")
             )
-        if self.timeline.latest() is None:
+        if (self.timeline.last_sample() if skim else self.timeline.latest()) is None:
             raise UserError(f"{self.name} is damaged or cut short, and has no whole sample")
 
     def _spool(self, path: str, wait: bool) -> None:

@@ -4,14 +4,18 @@ from bisect import bisect_left, bisect_right
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from math import inf
 from operator import attrgetter
+from time import monotonic
 from typing import TypeVar
 
 from zhtop.diagnosis.digest import Digest, Moment
 from zhtop.history.block import Block
 from zhtop.history.contents import Contents, stored_summary
+from zhtop.history.journal import BLOCK_SECONDS
 from zhtop.history.trace import SLOT_SECONDS, Summary, Trace, keep_marks, merge, summarise, trace_of
 from zhtop.model.events import Event
+from zhtop.model.sample import Sample
 from zhtop.model.text import plural
 
 T = TypeVar("T")
@@ -39,6 +43,7 @@ class Timeline:
         self._columns: dict[tuple[float, int], Trace | None] = {}
         self._fresh: dict[Block, tuple[list[Moment], list[Trace]]] = {}
         self._losses: dict[float, str] = {}
+        self.unfinished = False
 
     @property
     def start(self) -> float:
@@ -53,7 +58,15 @@ class Timeline:
         }
 
     def latest(self) -> Moment | None:
-        return self.at(float("inf"))
+        return self.at(inf)
+
+    def last_sample(self) -> Sample | None:
+        """For its time and host. Cheaper than `latest`, and may lack its profile."""
+        for block in reversed(self._blocks()):
+            fresh = self._fresh.get(block)
+            if last := fresh[0][-1].sample if fresh else self._skimmed(block).last:
+                return last
+        return None
 
     def at(self, time: float) -> Moment | None:
         """The last Moment at or before the time, or else the first of all."""
@@ -63,10 +76,10 @@ class Timeline:
             moments = self._moments(blocks[index])
             if count := bisect_right(moments, time, key=_time):
                 return moments[count - 1]
-        return self.after(float("-inf"))
+        return self.after(-inf)
 
     def after(self, time: float) -> Moment | None:
-        return next(self.between(time, float("inf")), None)
+        return next(self.between(time, inf), None)
 
     def covering(self, time: float) -> Moment | None:
         return self.after(time - 0.0005) or self.latest()
@@ -77,7 +90,7 @@ class Timeline:
             moments = self._moments(block)
             yield from moments[bisect_right(moments, start, key=_time) : bisect_right(moments, end, key=_time)]
 
-    def play(self, start: float = float("-inf"), end: float = float("inf")) -> Iterator[tuple[Digest, Moment]]:
+    def play(self, start: float = -inf, end: float = inf) -> Iterator[tuple[Digest, Moment]]:
         """Like `between`, for one pass over any length: nothing is cached, and each Moment has the digest before it."""
         known = None
         for block in self._overlapping(start, end):
@@ -88,7 +101,7 @@ class Timeline:
                     yield known, moment
                 known = moment.digest
 
-    def marks(self, start: float = float("-inf"), end: float = float("inf"), known_only: bool = False) -> list[Event]:
+    def marks(self, start: float = -inf, end: float = inf, known_only: bool = False) -> list[Event]:
         """The events of the blocks that overlap the times. With `known_only`, as they were known at `end`."""
         marks = {}
         blocks = self._overlapping(start, end)
@@ -125,40 +138,45 @@ class Timeline:
         spikes = (mark for mark in self.marks() if mark.kind == "spike")
         return max(spikes, key=lambda mark: (mark.severity, mark.seconds or 0), default=None)
 
-    def columns(self, first: int, count: int, zoom: float, end: float) -> list[Trace | None]:
-        """Column n covers n*zoom to (n+1)*zoom, from samples up to `end`. None is a gap."""
-        known, begins = self._columns, self.start
+    def columns(self, first: int, count: int, zoom: float, end: float, seconds: float = inf) -> list[Trace | None]:
+        """Column n covers n*zoom to (n+1)*zoom, from samples up to `end`. None is a gap.
+
+        After `seconds` it leaves the older ones for the next call, and sets `unfinished`.
+        """
+        known, deadline = self._columns, monotonic() + seconds
         if len(known) > _COLUMNS:
             known.clear()
-        wanted = range(max(first, int(begins // zoom) - int(60 / zoom) - 2), min(first + count, int(end // zoom) + 1))
+        wanted = range(max(first, int((self.start - 60) // zoom) - 2), min(first + count, int(end // zoom) + 1))
         whole = int(end // zoom) - 1  # later ones may yet get more samples
         missing = [index for index in wanted if index > whole or (zoom, index) not in known]
         made: dict[int, Trace | None] = {}
-        if missing:
-            parts: dict[int, list[Trace]] = {index: [] for index in missing}
-            for trace in self._traces(missing[0] * zoom, (missing[-1] + 1) * zoom, zoom, end):
-                low = int(trace.start // zoom)
-                for index in range(max(low, missing[0]), min(max(low + 1, int(trace.end // zoom)), missing[-1] + 1)):
-                    if index in parts:
-                        parts[index].append(trace)
-            made = {index: merge(traces) if traces else None for index, traces in parts.items()}
-            known.update({(zoom, index): trace for index, trace in made.items() if index <= whole})
-        return [
-            made[i] if i in made else known.get((zoom, i)) if i in wanted else None for i in range(first, first + count)
-        ]
+        step = max(int(BLOCK_SECONDS / zoom), 2)
+        while missing and not (made and monotonic() > deadline):
+            made |= self._merge(missing[-step:], zoom, end)
+            del missing[-step:]
+        self.unfinished |= bool(missing)
+        known.update({(zoom, index): trace for index, trace in made.items() if index <= whole})
+        indexes = range(first, first + count)
+        return [made[i] if i in made else known.get((zoom, i)) if i in wanted else None for i in indexes]
+
+    def _merge(self, indexes: list[int], zoom: float, end: float) -> dict[int, Trace | None]:
+        parts: dict[int, list[Trace]] = {index: [] for index in indexes}
+        for trace in self._traces(indexes[0] * zoom, (indexes[-1] + 1) * zoom, zoom, end):
+            low = int(trace.start // zoom)
+            for index in range(max(low, indexes[0]), min(max(low + 1, int(trace.end // zoom)), indexes[-1] + 1)):
+                if index in parts:
+                    parts[index].append(trace)
+        return {index: merge(traces) if traces else None for index, traces in parts.items()}
 
     def _traces(self, start: float, stop: float, zoom: float, end: float) -> Iterator[Trace]:
-        blocks = self._overlapping(start, float("inf"))
+        blocks = self._overlapping(start, inf)
         for block in blocks[: bisect_right(blocks, stop, key=_start) + 1]:
             if block.start > end:
                 break
             fresh = self._fresh.get(block)
             traces = fresh[1] if fresh else self._summary(block).slots if zoom % SLOT_SECONDS == 0 else None
             if traces is None or (not fresh and traces and traces[-1].end > end):
-                contents = self._decoded.get(block) or _cached(
-                    self._traced, _TRACED, block, partial(Contents, block, False)
-                )
-                traces = self._checked(block, contents).traces
+                traces = self._skimmed(block).traces
             yield from traces[
                 bisect_left(traces, start, key=attrgetter("end")) : bisect_right(traces, end, key=attrgetter("end"))
             ]
@@ -173,6 +191,10 @@ class Timeline:
 
     def _contents(self, block: Block) -> Contents:
         return self._checked(block, _cached(self._decoded, _DECODED, block, lambda: Contents(block)))
+
+    def _skimmed(self, block: Block) -> Contents:
+        contents = self._decoded.get(block) or _cached(self._traced, _TRACED, block, partial(Contents, block, False))
+        return self._checked(block, contents)
 
     def _summary(self, block: Block) -> Summary:
         def make() -> tuple[int, Summary]:

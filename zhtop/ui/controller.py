@@ -228,7 +228,7 @@ class Controller:
                 self.tell("the spike is over; Esc or Space waits for the next")
 
     def draw(self, shareable: bool = False) -> Canvas:
-        canvas = Canvas(*self.size)
+        canvas, self.unfinished = Canvas(*self.size), False
         self._guarded(lambda: self._draw(canvas, shareable))
         if not canvas.targets and (message := self.echo()[1]):
             canvas.put(0, canvas.height - 1, message, "warning")
@@ -252,9 +252,10 @@ class Controller:
             lines = min(len(problem) // (area.width - 1) + 1, 3)
             area, below = area.top(area.height - lines)
             frame.say(below._replace(x=1, width=below.width - 1), problem, "*warning")
+        self.feed.timeline.unfinished = False
         self.view.draw(frame, area)
         if canvas.height >= 5 or self.prompt:
             draw_footer(frame)
         if frame.watch is None:
             self.feed.ask(None)
-        self.unfinished = frame.unfinished
+        self.unfinished = frame.unfinished or self.feed.timeline.unfinished

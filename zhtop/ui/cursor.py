@@ -9,6 +9,7 @@ from zhtop.history.trace import Trace
 ZOOMS = (0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 10800, 43200, 86400)
 SPEEDS = (0.25, 0.5, 1, 2, 5, 10, 30, 60)
 _DRILL_SECONDS = 5
+_WORK_SECONDS = 0.012  # for one frame, so that keys still answer while a long recording is read
 
 
 class Axis(NamedTuple):
@@ -81,10 +82,10 @@ class Cursor:
 
     def change_zoom(self, steps: int, moment: Moment) -> None:
         """Zooms out no further than it takes to show everything."""
-        finest, latest = max(moment.sample.planned, ZOOMS[0]), self.timeline.latest() or moment
+        finest, last = max(moment.sample.planned, ZOOMS[0]), self.timeline.last_sample() or moment.sample
         levels = [finest]
         for zoom in (zoom for zoom in ZOOMS if zoom > finest):
-            if levels[-1] * self._columns * 0.9 < latest.sample.time - self.timeline.start or len(levels) < 3:
+            if levels[-1] * self._columns * 0.9 < last.time - self.timeline.start or len(levels) < 3:
                 levels.append(zoom)
         current = sum(level < self.seconds_per_column(moment) for level in levels)
         self.zoom = levels[min(max(current + steps, 0), len(levels) - 1)]
@@ -95,9 +96,9 @@ class Cursor:
         here, step = int(max(sample.start, sample.time - sample.planned) // zoom), max(count // 12, 1)
         end, edge = sample.time, here
         if not self.playing:  # what came after the cursor shows only while paused, so playing looks as live did
-            latest = self.timeline.latest() or moment
-            end, newest = latest.sample.time, int(latest.sample.start // zoom)
+            last = self.timeline.last_sample() or sample
+            end, newest = last.time, int(last.start // zoom)
             fits = newest - int(self.timeline.start // zoom) < count - step
             edge = newest if fits else min(newest, (here // (3 * step) + 2) * 3 * step - 1)
         first = min((max(edge, here) // step + 1) * step - count, here)
-        return Axis(first, zoom, self.timeline.columns(first, count, zoom, end), here - first)
+        return Axis(first, zoom, self.timeline.columns(first, count, zoom, end, _WORK_SECONDS), here - first)

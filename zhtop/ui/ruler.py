@@ -35,6 +35,8 @@ def draw_ruler(frame: Frame, area: Rect, axis: Axis, clickable: Rect) -> None:
 
 def draw_marks(frame: Frame, area: Rect, axis: Axis) -> None:
     """While playing, only what was known by then."""
+    if frame.ui.feed.timeline.unfinished:
+        return
     if frame.ui.cursor.playing:
         marks = frame.ui.feed.timeline.marks(axis.time(0), frame.sample.time, known_only=True)
     else:

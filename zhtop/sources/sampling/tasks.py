@@ -15,16 +15,16 @@ from zhtop.sources.sampling.lookup import Identity, TaskLookup
 from zhtop.sources.sampling.sideband import Fork, Lost, NewCgroup, News, Rename
 from zhtop.sources.worker import Worker
 
-_REMEMBERED = 8192
+_REMEMBERED, _REMEMBERED_PER_CORE = 8192, 64
 _LOOKUPS_PER_CORE, _FEWEST_LOOKUPS = 4, 64
 # Tasks move between cgroups and change policy, mostly soon after they start.
 _FIRST_RECHECK, _LAST_RECHECK = 2.0, 600.0
 _PATIENCE = 0.2
 
 
-def _forget_oldest(table: dict[Any, Any]) -> None:
-    if len(table) > _REMEMBERED:
-        for key in list(islice(table, len(table) - _REMEMBERED * 3 // 4)):
+def _forget_oldest(table: dict[Any, Any], most: int) -> None:
+    if len(table) > most:
+        for key in list(islice(table, len(table) - most * 3 // 4)):
             del table[key]
 
 
@@ -105,7 +105,7 @@ class TaskNames:
             known = self._known.get(tid)
             tasks[who] = known.task if known and known.task.pid == pid else Task(pid, tid, self._comms.get(tid, "?"))
         for table in (self._known, self._forks, self._comms, self._cgroup_paths, self.memberships):
-            _forget_oldest(table)
+            _forget_oldest(table, max(_REMEMBERED, _REMEMBERED_PER_CORE * cores))
         return tasks
 
     def _request(self, who: int, cgroups: dict[Who, int]) -> _Request:
