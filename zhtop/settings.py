@@ -1,6 +1,7 @@
 """The optional config file. A mistake in it is reported and skipped, since this may be an incident."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
@@ -47,7 +48,7 @@ def read_toml(path: str, problems: list[str]) -> dict[str, Any]:
         with open(path, encoding="utf-8-sig") as file:
             text = file.read(_MOST_BYTES + 1)
         if len(text) <= _MOST_BYTES:
-            return tomllib.loads(text)
+            return tomllib.loads(text.replace("\N{NO-BREAK SPACE}", " "))
         problems.append(f"{path}: is larger than {_MOST_BYTES >> 10} KiB; keep only the settings")
     except UnicodeError:
         problems.append(f"{path}: is not UTF-8; save it as UTF-8")
@@ -98,9 +99,9 @@ def _history(value: object) -> float:
 
 
 def _positive(value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not 0 < value < 1e12:
-        raise ValueError("give a number above 0, without quotes")
-    return value
+    if not re.fullmatch(r"\d{1,12}(\.\d+)?", text := str(value).strip()) or not float(text):
+        raise ValueError("give a number above 0, like 500 or 0.2")
+    return float(text) if "." in text else int(text)
 
 
 def load() -> Settings:

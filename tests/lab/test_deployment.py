@@ -71,7 +71,7 @@ def test_no_secret_gets_out(guest):
         outputs.append(
             subprocess.run([sys.executable, "-m", "zhtop", *command.split(), recorded.path], capture_output=True).stdout
         )
-        assert b"dd" in outputs[-1]
+        assert (b"dd;" if "folded" in command else b"agent") in outputs[-1]
     for output in outputs:
         assert SECRET.encode() not in output
         assert not re.search(rb"ffffffff[0-9a-f]{8}|\xcf\xff\xff\xff\xff", output), (

@@ -22,6 +22,7 @@ body{background:#0e1117;color:#d7dde8;font:15px/1.5 system-ui,sans-serif;max-wid
 h1,h2{font-weight:600}h2{margin-top:1.8em;border-bottom:1px solid #39425a}h3{font-size:1em;margin:0}
 section{background:#161b27;border-left:4px solid #6cc7ff;padding:.8em 1em;margin:1em 0;overflow-wrap:anywhere}
 section.warning{border-color:#ffc45c}section.critical{border-color:#ff6b6b}ul{margin:.5em 0}
+h1+section ul{list-style:none;padding:0}
 pre{background:#0e1117;padding:.6em;margin:.5em 0 0;white-space:pre-wrap;color:#7fd88f}
 td{padding:.1em 1.2em .1em 0;vertical-align:top;overflow-wrap:anywhere}
 td:not(:last-child){color:#8b95a9;white-space:nowrap}

@@ -21,6 +21,7 @@ from zhtop.model.text import plural
 T = TypeVar("T")
 _DECODED, _TRACED, _SUMMARIES, _COLUMNS = 3, 24, 1500, 2000
 _CUT = "the end of that block is lost"
+_OVERLAP = 10  # samples into a new block, after which drill-downs no longer reach into the one before
 _start = attrgetter("start")
 _time = attrgetter("sample.time")
 
@@ -131,6 +132,8 @@ class Timeline:
             moments, traces = self._fresh[block]
             traces.append(trace)
             moments.append(moment)
+            if len(moments) == _OVERLAP:
+                self._fresh = {block: (moments, traces)}
         else:
             self._fresh = {**dict(list(self._fresh.items())[-1:]), block: ([moment], [trace])}
 

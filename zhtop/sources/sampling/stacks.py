@@ -7,7 +7,7 @@ from zhtop.model.profile import NO_SYMBOLS, Stack
 from zhtop.sources.kallsyms import Symbols
 
 _FIRST_MARKER = 2**64 - 4095
-_REMEMBERED = 16384
+_REMEMBERED = 8192
 _SOFTIRQ_ENTRIES = frozenset({"__do_softirq", "handle_softirqs", "__softirqentry_text_start"})
 _SOFTIRQS = {
     "net_rx_action": "NET_RX",
@@ -53,7 +53,7 @@ class _Names(dict[int, str]):
         self._symbols = symbols
 
     def __missing__(self, address: int) -> str:
-        if len(self) >= 2 * _REMEMBERED:
+        if len(self) >= 3 * _REMEMBERED:
             self.clear()
         name = self[address] = sys.intern(self._symbols.name(address))
         return name
