@@ -10,7 +10,7 @@ from zhtop.ui.picture import svg
 FOLDER = Path(__file__).parents[1] / "screenshots"
 # A name, the size, the keys, seconds from the end of the worst spike, and the looks.
 SHOTS = (
-    ("overview", (190, 50), "", 3, {}),
+    ("overview", (190, 50), "", 1, {}),
     ("core", (150, 42), "w", 1, {}),
     ("memcgs", (150, 42), "2", 12, {}),
     ("network", (150, 42), "4", 10, {}),

@@ -20,6 +20,11 @@ STARVED_RESET = (
 _numbers = count()
 
 
+def refused(line):
+    """The sources that cannot answer, as opposed to those that emulation has made slow."""
+    return {name: why for name, why in line["unavailable"].items() if not why.startswith(("late", "waiting"))}
+
+
 class Recorded:
     """A recording made in the guest, read back outside it, where Python is twenty times faster."""
 

@@ -11,11 +11,11 @@ import pytest
 import zstandard
 
 from tests.lab.image import PROJECT
-from tests.lab.stage import HOT
+from tests.lab.stage import HOT, refused
 
 SECRET = "hunter2SECRET"
 # What `kubectl debug node` and Bottlerocket's admin container give: the host's root mounted below a directory.
-MOUNTED = "mkdir -p /host; mount --rbind / /host; {} zhtop json --root /host --count 3 | tail -1"
+MOUNTED = "mkdir -p /host; mount --rbind / /host; {} zhtop json --root /host --count 5 | tail -1"
 
 
 @pytest.mark.v2
@@ -34,7 +34,7 @@ def test_from_a_container(guest, namespaces, dropped, missing):
     guest.start("dd", "dd if=/dev/zero of=/dev/null bs=1M", HOT)
     script = MOUNTED.format(f"setpriv --bounding-set={dropped}" if dropped else "")
     line = json.loads(guest.run(f"taskset -c 2,3 unshare --fork --mount {namespaces} bash -ec '{script}'"))
-    unavailable = {name: reason for name, reason in line["unavailable"].items() if "first reading" not in reason}
+    unavailable = refused(line)
     assert unavailable.keys() == missing.keys()
     assert all(flag in unavailable[name] for name, flag in missing.items())
     assert line["memcg"]["live"] == guest.true_counts()[0]
@@ -115,7 +115,7 @@ def test_the_service_records_through_a_reboot(guest):
     assert guest.run("systemctl show -P NRestarts zhtop; systemctl disable --quiet --now zhtop") == "0"
     guest.run("cat /var/lib/zhtop/zhtop-* > /share/both.zht; rm -r /var/lib/zhtop")
     lines = guest.recorded("both").lines()
-    assert lines[-1]["unavailable"] == {}
+    assert not refused(lines[-1])
     assert lines[-1]["cpus"][HOT]["tasks"][0]["owner"] == "dd.service"
     assert lines[-1]["cpus"][HOT]["tasks"][0]["kernel"]
     assert [line["time"] for line in lines] == sorted(line["time"] for line in lines)

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.lab.stage import HOT
+from tests.lab.stage import HOT, refused
 
 
 def on_every_core(guest, command):
@@ -59,7 +59,7 @@ def test_innocent(guest, judge, load):
             load(guest)
         time.sleep(8)
     assert judge(recorded, {})["exit_code"] == 0
-    assert recorded.lines()[-1]["unavailable"] == {}
+    assert not refused(recorded.lines()[-1])
 
 
 def test_innocent_restart_and_pods(guest, judge):

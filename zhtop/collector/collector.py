@@ -143,7 +143,7 @@ class Collector:
         self._note_owners(profile)
         for slot in self._starting:
             slot.collect(left())
-        self._starting = [slot for slot in self._starting if slot.value is None and slot.problem == WAITING]
+        self._starting = [slot for slot in self._starting if slot.problem == WAITING]
         waits = self._fresh(self._waits, left()) if ticks and self._census.value else None
         self._kmsg.poll(left())
         self._memcg.collect(left())

@@ -28,6 +28,7 @@ class Slot(Generic[T]):
         self._read, self._now = read, now
         self._worker: Worker[tuple[T | None]] | None = Worker(name) if blocks else None
         self._due = 0.0
+        self._answered = False
         self.takes = 0.0  # how long a healthy call lasts
         self.value: T | None = None
         self.problem = ""
@@ -64,13 +65,13 @@ class Slot(Generic[T]):
             if overdue > _LATE:
                 self.problem = f"late: no answer for {overdue:.0f} s"
                 self.value = self.value if overdue < _STALE else None
-            elif worker.busy_for and self.value is None and not self.problem:
+            elif not (worker.idle or self._answered or self.problem):
                 self.problem = WAITING
 
     def _keep(self, answer: Callable[[], tuple[T | None] | None]) -> None:
         try:
             if answered := answer():
-                self.value, self.problem = answered[0], ""
+                self.value, self.problem, self._answered = answered[0], "", True
             return
         except Unavailable as error:
             problem = str(error)

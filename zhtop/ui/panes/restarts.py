@@ -77,7 +77,7 @@ class RestartTable(Table[Row]):
         columns = (
             Column(
                 "name",
-                12,
+                min(max(area.width // 3, 12), 24),
                 lambda row: (row.name.replace("\\x2d", "-"), "*warning" if row.name in looping else "text"),
                 grow=1,
             ),

@@ -105,7 +105,7 @@ class ThreadTable(_ShareTable):
             frame.ui.feed.ask(frame.watch)
         columns = (
             Column("tid", 7, lambda share: (str(share.task.tid or ""), "dim"), lambda share: share.task.tid, drop=3),
-            Column("thread", 15, lambda share: (share.task.comm, "*text"), grow=0),
+            Column("thread", 16, lambda share: (share.task.comm, "*text")),
             *self._share_columns(tally),
             Column(" owner", 17, lambda share: (f" {share.task.owner.label or UNKNOWN}", "panes1"), grow=1, drop=2),
             Column("policy", 7, lambda s: (s.task.policy, "*warning" if s.task.policy in REAL_TIME else "dim"), drop=5),
