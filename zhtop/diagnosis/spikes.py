@@ -25,7 +25,7 @@ _CHANCE = log(1e-8)
 _MEMORY = 60  # samples over which a core's normal is averaged
 _SCALE = 1000
 _BLIND = 0.1
-_ESTIMATED_ABOVE_NORMAL = 0.45
+_ESTIMATED_ABOVE_NORMAL, _SATURATED = 0.45, 0.8
 _USUAL_SOFTIRQS, _SILENCE = 5, 0.9  # a second, and seconds
 _OPEN_SECONDS = 15.0  # ENA notices a stall up to 8 s late
 _AT_ONCE, _FORGET, WORST_LASTS = 0.1, 3600.0, 900.0
@@ -197,6 +197,9 @@ def detect(state: Spikes, sample: Sample) -> tuple[Spikes, list[Spike]]:
         nothing, scale = [0] * len(shares), 10 / softirqs.seconds
         pairs = zip(softirqs.counts.get("NET_RX", nothing), softirqs.counts.get("TIMER", nothing))
         rates = [int((rx + timer) * scale) for rx, timer in pairs]
+    if sample.profile is None or state.readings * sample.planned < 1:
+        # Too early to tell a spike, and a core that was hot before zhtop started must not pass for normal.
+        spiking.update(cpu for cpu, share in enumerate(shares) if (share or 0) > _SATURATED * _SCALE)
     for values in (shares, rates):
         for cpu in spiking:
             values[cpu : cpu + 1] = [None] * (cpu < len(values))
