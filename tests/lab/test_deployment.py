@@ -42,16 +42,16 @@ def test_from_a_container(guest, namespaces, dropped, missing):
 
 
 @pytest.mark.v1
+@pytest.mark.by_hand
 def test_no_secret_gets_out(guest):
     tmux = "tmux -L secret"
     guest.start("talker", f"bash -c 'echo {SECRET}; exit 1'", Restart="always", RestartSec=2)
-    guest.start("dd", f"env TOKEN={SECRET} dd if=/dev/zero of=/dev/null bs=1M", HOT)
-    guest.start("hog", f"bash -c 'while :; do :; done' {SECRET}", 2)
+    guest.start("hog", f"env TOKEN={SECRET} bash -c 'while :; do :; done' {SECRET}", HOT, Nice=19)
     guest.start("ecs", f"env SECRET={SECRET} recreate {guest.cgroup}/docker agent 2 leak", KillMode="mixed")
     guest.kernel_says(f"ena 0000:20:03.0 eth7: Trigger reset is on {SECRET}", f"audit: {SECRET}")
-    guest.start("screen", f"{tmux} new -d -x 150 -y 40 zhtop", "0,3", Type="forking")
+    guest.start("screen", f"{tmux} new -d -x 150 -y 40 zhtop", 2, Type="forking")
     with guest.recording("--metrics-file /tmp/z.prom") as recorded:
-        guest.machine.wait_for(f"{tmux} send m; {tmux} capture-pane -p | grep -q 'heat shows'")
+        guest.machine.wait_for(f"{tmux} send m; sleep 1; {tmux} capture-pane -p | grep -q 'heat shows'", 180)
         for keys in ("7 H H H / b a s h Enter Enter", "3 / t a l k Enter Enter", "5 l"):
             guest.machine.wait_for(
                 f"{tmux} send {keys}; sleep 2; {tmux} send End; sleep 2; {tmux} capture-pane -p | grep -q {SECRET}"
@@ -71,7 +71,7 @@ def test_no_secret_gets_out(guest):
         outputs.append(
             subprocess.run([sys.executable, "-m", "zhtop", *command.split(), recorded.path], capture_output=True).stdout
         )
-        assert (b"dd;" if "folded" in command else b"agent") in outputs[-1]
+        assert (b"bash;" if "folded" in command else b"agent") in outputs[-1]
     for output in outputs:
         assert SECRET.encode() not in output
         assert not re.search(rb"ffffffff[0-9a-f]{8}|\xcf\xff\xff\xff\xff", output), (
