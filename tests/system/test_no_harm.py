@@ -34,7 +34,7 @@ def assert_harmless(tmp_path, also=()):
     assert not re.findall(
         r".*(?:AF_INET|AF_PACKET|memory\.(?:numa_)?stat|lru_gen|/environ|sched_set|setpriority).*", trace
     )
-    written = re.findall(r'open(?:at)?\((?:AT_FDCWD, )?"([^"]+)", [^)]*O_(?:WRONLY|RDWR|CREAT|TRUNC)', trace)
+    written = re.findall(r'open(?:at)?\((?:AT_FDCWD, )?"([^"]+)", [^)\n]*O_(?:WRONLY|RDWR|CREAT|TRUNC)', trace)
     changed = re.findall(rf'\b{CHANGES}\((?:AT_FDCWD, )?"([^"]+)"', trace)
     assert not [
         path for path in written + changed if not path.startswith((str(tmp_path), "/dev/null", "/dev/tty", *also))
