@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from zhtop.diagnosis.causes import cause_of, top_function, top_functions
 from zhtop.history import flame
 from zhtop.history.tally import Share, all_stacks
-from zhtop.model.profile import NO_SYMBOLS
+from zhtop.model.profile import NO_SYMBOLS, Stack
 from zhtop.model.text import percent, plural
 from zhtop.ui import heat
 from zhtop.ui.canvas import Rect, Span
@@ -22,26 +22,33 @@ def _explain_none(frame: Frame, area: Rect) -> None:
     frame.say(area, f"not known: {reason}" if reason else "No sample in this span was in the kernel.")
 
 
-class FlameGraph(Pane):
+class _StackPane(Pane):
     colour = "panes2"
 
     def __init__(self, shares: Shares) -> None:
         self._shares = shares
 
+    def _stacks(self, frame: Frame) -> dict[Stack, int]:
+        """Empty where no function has a name."""
+        stacks = all_stacks(self._shares(frame))
+        return stacks if stacks.keys() - {NO_SYMBOLS} else {}
+
+
+class FlameGraph(_StackPane):
     def title(self, frame: Frame) -> str:
         return "kernel stacks"
 
     def note(self, frame: Frame) -> Sequence[Span]:
-        stacks = all_stacks(self._shares(frame))
-        if not stacks.keys() - {NO_SYMBOLS}:
+        stacks = self._stacks(frame)
+        if not stacks:
             return ()
         cause = cause_of(stacks)
         return [(plural(sum(stacks.values()), "sample"), "dim"), (f", mostly {cause.doing}" if cause else "", "text")]
 
     def draw(self, frame: Frame, area: Rect) -> None:
         shares, canvas = self._shares(frame), frame.canvas
-        stacks = all_stacks(shares)
-        if not stacks.keys() - {NO_SYMBOLS}:
+        stacks = self._stacks(frame)
+        if not stacks:
             _explain_none(frame, area)
             return
         paths = [path for share in shares for path in flame.paths(share.task.comm, share.stacks)]
@@ -54,14 +61,8 @@ class FlameGraph(Pane):
             y, width = area.bottom - 1 - box.depth, max(right - left - (right < area.right), 1)
             if y < area.y:
                 continue
-            back = (
-                "surface"
-                if not box.depth
-                else "heat9"
-                if box.name == telling
-                else f"flame{zlib.crc32(box.name.encode()) % 4}"
-            )
-            style = "*text/surface" if not box.depth else f"{'*' * (box.name == telling)}ink/{back}"
+            style = "*ink/heat9" if box.name == telling else f"ink/flame{zlib.crc32(box.name.encode()) % 4}"
+            style = style if box.depth else "*text/surface"
             canvas.fill(left, y, width, style)
             label = box.name + (f" (+{plural(skip, 'outer frame')})" if skip and not box.depth and width > 40 else "")
             if width >= 4:
@@ -71,12 +72,7 @@ class FlameGraph(Pane):
                     canvas.put(left + width - len(share), y, share, style)
 
 
-class TopFunctions(Pane):
-    colour = "panes2"
-
-    def __init__(self, shares: Shares) -> None:
-        self._shares = shares
-
+class TopFunctions(_StackPane):
     def title(self, frame: Frame) -> str:
         return "top functions"
 
@@ -84,8 +80,8 @@ class TopFunctions(Pane):
         return [("by telling frame", "dim")]
 
     def draw(self, frame: Frame, area: Rect) -> None:
-        stacks = all_stacks(self._shares(frame))
-        if not stacks.keys() - {NO_SYMBOLS}:
+        stacks = self._stacks(frame)
+        if not stacks:
             _explain_none(frame, area)
             return
         total, bar = sum(stacks.values()), min(max(area.width - 36, 0), 14)
