@@ -4,7 +4,6 @@ import itertools
 import tempfile
 
 import msgspec
-import zstandard
 
 from tests import rings, screens, scripted
 from zhtop.commands.output import json_line
@@ -21,14 +20,13 @@ from zhtop.sources.sampling.stacks import Chains
 
 SEPARATOR = b"\xc1\xc1"  # never valid in msgpack
 KERNEL = rings.Kernel([*scripted.WALK.split(";"), "handle_softirqs", "net_rx_action", "_raw_spin_unlock_irq"])
-_compress = zstandard.ZstdCompressor(write_checksum=True).compress
 
 
 def recording(data):
     """Checksums would stop nearly every mutation at the door, so odd inputs are framed after they are mutated."""
     if data[:1] == b"\1":
         records = data[1:].split(SEPARATOR)
-        data = index.marker_bytes(index.Entry(scripted.START + 85, 0), []) + b"".join(map(_compress, records))
+        data = index.marker_bytes(index.Entry(scripted.START + 85, 0), []) + b"".join(map(scripted.framed, records))
     with tempfile.NamedTemporaryFile(dir="/dev/shm") as file:
         file.write(data)
         file.flush()

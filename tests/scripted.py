@@ -1,6 +1,7 @@
 """Made-up hosts, as Samples. They stand in for what cannot exist on a test machine: many cores, days, an ENA."""
 
 import random
+from compression import zstd
 
 from msgspec.structs import replace
 
@@ -138,6 +139,11 @@ def moments(samples):
 def verdict(samples, **options):
     *_, last = moments(samples)
     return diagnose(last, Thresholds(), **options)
+
+
+def framed(payload):
+    """One frame of a recording, with whatever is given inside."""
+    return zstd.compress(payload, options={zstd.CompressionParameter.checksum_flag: True})
 
 
 def write(path, samples, close=True):

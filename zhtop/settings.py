@@ -1,9 +1,12 @@
 """The optional config file. A mistake in it is reported and skipped, since this may be an incident."""
 
+__lazy_modules__ = ["difflib", "tomllib"]
+
 import os
 import re
-import sys
+import tomllib
 from collections.abc import Callable, Collection, Iterator
+from difflib import get_close_matches
 from typing import Any
 
 from msgspec import Struct
@@ -26,10 +29,6 @@ class Settings(Struct, frozen=True):
 
 
 def read_toml(path: str, problems: list[str]) -> dict[str, Any]:
-    if sys.version_info >= (3, 11):
-        import tomllib
-    else:
-        import tomli as tomllib
     try:
         with open(path, encoding="utf-8-sig") as file:
             text = file.read(_MOST_BYTES + 1)
@@ -64,8 +63,6 @@ def checked(
 
 
 def suggest(typed: str, choices: Collection[str]) -> str:
-    from difflib import get_close_matches
-
     close = get_close_matches(typed, list(choices), 1)
     return f"did you mean {close[0]}?" if close else f"use one of {', '.join(choices)}"
 

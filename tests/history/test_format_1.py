@@ -1,10 +1,10 @@
 """format-1.zht was written by the first release. Never rewrite it or its twin: every later zhtop must open it whole."""
 
 import json
+from compression import zstd
 from pathlib import Path
 
 import msgspec
-import zstandard
 
 from tests.screens import replay, text
 from tests.support import json_lines
@@ -35,7 +35,7 @@ def assert_kept(then, now):
 
 def test_every_field_reads_back_by_name():
     recording = Recording(str(RECORDING))
-    written = json.loads(zstandard.decompress(RECORDING.with_suffix(".json.zst").read_bytes()))
+    written = json.loads(zstd.decompress(RECORDING.with_suffix(".json.zst").read_bytes()))
     assert_kept(written, [named(moment.sample) for _, moment in recording.timeline.play()])
     assert recording.losses() == []
 

@@ -69,7 +69,7 @@ class Machine:
         try:
             line = self._replies.readline()
             return json.loads(line[line.index(b"[") :])
-        except (TimeoutError, ValueError):
+        except TimeoutError, ValueError:
             raise SilentGuest(
                 f"the guest did not answer:\n{self.console.read_text(errors='replace')[-3000:]}"
             ) from None

@@ -6,9 +6,9 @@ import shutil
 import subprocess
 import sys
 import time
+from compression import zstd
 
 import pytest
-import zstandard
 
 from tests.lab.image import PROJECT
 from tests.lab.stage import HOT, refused
@@ -59,13 +59,7 @@ def test_no_secret_gets_out(guest):
         guest.run(f"{tmux} send s; sleep 3; {tmux} send q; sleep 3; cp /root/.local/state/zhtop/* /tmp/z.prom /share/")
     files = list(guest.machine.share.iterdir())
     assert sorted(path.suffix for path in files) == [".prom", *[".svg"] * 3, *[".txt"] * 3, ".zht", ".zht"]
-    unpack = zstandard.ZstdDecompressor()
-    outputs = [
-        unpack.stream_reader(path.read_bytes(), read_across_frames=True).read()
-        if path.suffix == ".zht"
-        else path.read_bytes()
-        for path in files
-    ]
+    outputs = [zstd.decompress(path.read_bytes()) if path.suffix == ".zht" else path.read_bytes() for path in files]
     for command in ("json", "check", "report", "report --format=html", "export --format=folded"):
         outputs.append(
             subprocess.run([sys.executable, "-m", "zhtop", *command.split(), recorded.path], capture_output=True).stdout

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Collection
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from msgspec import ValidationError, msgpack
 
@@ -12,13 +12,12 @@ from zhtop.model.sample import SOURCES
 from zhtop.sources.root import Unavailable, explain
 from zhtop.sources.worker import Worker
 
-T = TypeVar("T")
 WAITING, DISABLED = "waiting for the first reading", "disabled by --disable"
 SLOW_PERIOD = 5.0
 _LATE, _STALE, _RETRY = 3.0, 15.0, 5.0
 
 
-class Slot(Generic[T]):
+class Slot[T]:
     def __init__(
         self,
         name: str,
@@ -114,7 +113,7 @@ class Slots:
         self._disabled, self._now = disabled, now
         self._slots: dict[str, Slot[Any]] = {}
 
-    def add(self, name: str, read: Callable[[], T | None], period: float = 0, blocks: bool = False) -> Slot[T]:
+    def add[T](self, name: str, read: Callable[[], T | None], period: float = 0, blocks: bool = False) -> Slot[T]:
         slot = self._slots[name] = Slot(name, read, period, blocks, self._now)
         slot.problem = DISABLED if name in self._disabled else ""
         return slot

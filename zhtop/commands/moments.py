@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 SERVICE_DIRECTORY = "/var/lib/zhtop"
 
 
-def make_collector(options: Namespace, config: Settings, not_before: float = 0) -> "Collector":
+def make_collector(options: Namespace, config: Settings, not_before: float = 0) -> Collector:
     if sys.platform != "linux":
         raise UserError("only Linux can be watched; here zhtop can replay and report on recordings")
     from zhtop.collector.collector import Collector
@@ -41,7 +41,7 @@ def _stop_on_signals() -> Stop:
     return stop
 
 
-def live_samples(collector: "Collector", duration: float | None = None) -> Iterator[Sample]:
+def live_samples(collector: Collector, duration: float | None = None) -> Iterator[Sample]:
     from zhtop.collector.schedule import samples
 
     began = None

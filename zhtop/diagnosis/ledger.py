@@ -68,12 +68,12 @@ class Maker(Record, frozen=True):
     def _streak_kept(self, dying: int) -> bool:
         return self.streak > 0 and dying - self.streak_floor >= self.streak // 2
 
-    def with_rise(self, before: int) -> "Maker":
+    def with_rise(self, before: int) -> Maker:
         streak, streak_floor = (self.streak + 1, self.streak_floor) if self._streak_kept(before) else (1, before)
         floor = self.floor if self.leaked else before
         return replace(self, leaked=self.leaked + 1, floor=floor, streak=streak, streak_floor=streak_floor)
 
-    def with_fall(self) -> "Maker":
+    def with_fall(self) -> Maker:
         return replace(self, cleared=self.cleared + 1, streak=max(self.streak - 1, 0))
 
     def stopped(self, now: float) -> bool:

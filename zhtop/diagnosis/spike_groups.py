@@ -28,11 +28,11 @@ def _outdoes(spike: Spike, old: Spike) -> bool:
     return _same(old, spike) or _rank(spike) > _rank(old) or spike.start - old.end > WORST_LASTS
 
 
-def over(group: "SpikeGroup | Starvation", now: float) -> bool:
+def over(group: SpikeGroup | Starvation, now: float) -> bool:
     return now - group.latest.end > cadence.quiet_after(group.starts)
 
 
-def priority(group: "SpikeGroup | Starvation", now: float) -> tuple[int, int, float]:
+def priority(group: SpikeGroup | Starvation, now: float) -> tuple[int, int, float]:
     """For a place in the digest: what still goes on comes before what was graver."""
     return 0 if over(group, now) else group.current.severity(), group.worst.severity(), group.latest.end
 

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Collection
 from math import inf
-from typing import Generic, TypeVar
 
 from msgspec.structs import replace
 
@@ -13,12 +12,11 @@ from zhtop.diagnosis.verdict import Verdict, diagnose, not_examined, rank
 from zhtop.model.findings import Finding, Story, Thresholds
 from zhtop.model.sample import Sample
 
-T = TypeVar("T", Finding, Story)
 _MOST_FINDINGS, _MOST_CLOCKS = 500, 1000
 _AS_LARGE = 0.98
 
 
-class _Worst(Generic[T]):
+class _Worst[T: (Finding, Story)]:
     """A later word has more evidence, so it counts unless it is lighter, or as heavy and clearly smaller."""
 
     def __init__(self, word: T, weight: tuple[int, int]) -> None:

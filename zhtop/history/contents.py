@@ -47,7 +47,7 @@ class Contents:
     def behind(self) -> bool:
         return self._size != self._block.size or self._frames is not None
 
-    def update(self) -> "Contents":
+    def update(self) -> Contents:
         while self.advance():
             pass
         return self

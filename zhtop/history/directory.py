@@ -60,7 +60,7 @@ class DirectoryWriter:
         for name in self._own(SEGMENT.fullmatch)[:-4:-1]:
             try:
                 latest = Recording(os.path.join(self._path, name)).timeline.latest()
-            except (UserError, OSError):
+            except UserError, OSError:
                 continue
             if latest:
                 return latest.sample.time

@@ -56,7 +56,7 @@ def _marker_at(file: str | int, offset: int) -> Marker | None:
         )
     try:
         return _markers.decode(data[_HEADER.size : 8 + size])
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return None
 
 

@@ -5,7 +5,7 @@ A reference to a table is 0 for its next new entry, or else the entry's number p
 
 from array import array
 from itertools import islice
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from msgspec import Meta
 from msgspec.structs import replace
@@ -18,7 +18,6 @@ _MOST_ENTRIES, _MOST_STACK_CHARS = 1 << 20, 48 << 20
 _Start = Annotated[int, Meta(ge=0, le=_MOST_ENTRIES)]
 # Numbers below 2**24, as all their low bytes, then the middle ones, then the high ones. That compresses best.
 Planes = bytes
-T = TypeVar("T")
 
 
 class Packed(Record, frozen=True):
@@ -48,7 +47,7 @@ def _split(numbers: list[int]) -> Planes:
     return raw[0::4] + raw[1::4] + raw[2::4]
 
 
-def _join(planes: Planes) -> "array[int]":
+def _join(planes: Planes) -> array[int]:
     count = len(planes) // 3
     raw = bytearray(4 * count)
     raw[0::4], raw[1::4], raw[2::4] = planes[:count], planes[count : 2 * count], planes[2 * count :]
@@ -122,16 +121,16 @@ class ProfilePacker:
         return caller
 
 
-def _add(table: dict[T, int], key: T) -> int:
+def _add[T](table: dict[T, int], key: T) -> int:
     table[key] = len(table) + 1
     return 0
 
 
-def _newest(table: dict[T, int], start: int) -> list[T]:
+def _newest[T](table: dict[T, int], start: int) -> list[T]:
     return list(islice(reversed(table), len(table) - start))[::-1]
 
 
-def _look_up(table: list[T], references: Planes, new: int) -> list[T]:
+def _look_up[T](table: list[T], references: Planes, new: int) -> list[T]:
     """`new` is how many entries there were before the first new one."""
     return [table[(number or (new := new + 1)) - 1] for number in _join(references)]
 

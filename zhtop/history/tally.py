@@ -3,12 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from zhtop.model.profile import Stack, Task
 from zhtop.model.sample import Sample
-
-K = TypeVar("K", bound=Hashable)
 
 
 @dataclass(slots=True)
@@ -92,7 +89,7 @@ class Tally:
         if self.cpu is not None and sample.cpus and (modes := sample.cpus.shares(self.cpu)):
             self.busy_time += profile.seconds * (100 - modes["idle"] - modes["iowait"] - modes["steal"]) / 100
 
-    def grouped(self, key: Callable[[Task], K]) -> dict[K, Share]:
+    def grouped[K: Hashable](self, key: Callable[[Task], K]) -> dict[K, Share]:
         groups: dict[K, Share] = {}
         for task, share in self.shares.items():
             name = key(task)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
 from math import inf
 from operator import attrgetter
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -20,7 +19,6 @@ from zhtop.model.sample import Sample
 from zhtop.model.text import plural
 from zhtop.model.times import parse_time, stamp
 
-T = TypeVar("T")
 _DECODED, _TRACED, _SUMMARIES = 3, 24, 1500
 _CUT = "the end of that block is lost"
 _OVERLAP = 10  # samples into a new block, after which drill-downs no longer reach into the one before
@@ -28,7 +26,7 @@ _start = attrgetter("start")
 _time = attrgetter("sample.time")
 
 
-def _cached(cache: OrderedDict[Block, T], most: int, block: Block, make: Callable[[], T]) -> T:
+def _cached[T](cache: OrderedDict[Block, T], most: int, block: Block, make: Callable[[], T]) -> T:
     if block not in cache:
         cache[block] = make()
         if len(cache) > most:

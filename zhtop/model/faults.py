@@ -11,7 +11,7 @@ class Contained:
         self._part = part
         self.problem = ""
 
-    def __enter__(self) -> "Contained":
+    def __enter__(self) -> Contained:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> bool:

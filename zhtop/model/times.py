@@ -1,7 +1,7 @@
 """Steady time as people read and type it, in the zone of the host that was observed."""
 
 import re
-from datetime import datetime, timedelta, timezone
+from datetime import UTC, datetime, timedelta, timezone
 from math import inf
 
 from zhtop.model.sample import Sample
@@ -23,7 +23,7 @@ def stamp(time: float, sample: Sample) -> str:
 
 
 def iso(time: float, sample: Sample) -> str:
-    moment = datetime.fromtimestamp(round(time + sample.skew, 3), timezone.utc)
+    moment = datetime.fromtimestamp(round(time + sample.skew, 3), UTC)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
@@ -48,5 +48,5 @@ def parse_time(text: str, origin: float, last: Sample, start: float = -inf) -> f
             typed = re.sub(r"(Z|z| UTC)$", "+00:00", typed.removesuffix(f" {last.host.zone}"))
             moment = datetime.fromisoformat(typed)
         return moment.replace(tzinfo=moment.tzinfo or end.tzinfo).timestamp() - last.skew
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError(f"'{clean(text)}' is not a time; write it like 14:02, -5m or 2027-01-02T14:02:41Z") from None

@@ -2,8 +2,7 @@
 
 import re
 from bisect import bisect_right
-
-import zstandard
+from compression import zstd
 
 from zhtop.model.text import decode
 from zhtop.sources.root import Root
@@ -40,19 +39,19 @@ class _Table:
     def __init__(self, lines: bytes) -> None:
         self._firsts: list[bytes] = []
         self._pages: list[bytes] = []
-        self._unpack = zstandard.ZstdDecompressor().decompress
-        pack, start = zstandard.ZstdCompressor(level=1).compress, 0
+        compressor = zstd.ZstdCompressor(level=1)
+        start = 0
         while start < len(lines):
             end = lines.find(b"\n", start + _PAGE_BYTES) + 1 or len(lines)
             # The function that holds a page's first addresses may be named just before it.
             earlier = lines.rfind(b"\n", 0, max(start - _OVERLAP_BYTES, 0)) + 1
             self._firsts.append(lines[start : start + 16])
-            self._pages.append(bytes(memoryview(pack(lines[earlier:end]))))  # zstandard's own keep their full size
+            self._pages.append(compressor.compress(lines[earlier:end], compressor.FLUSH_FRAME))
             start = end
 
     def function_before(self, address: int) -> tuple[int, bytes]:
         page = bisect_right(self._firsts, b"%016x" % address)
-        return _function_before(self._unpack(self._pages[page - 1]), address) if page else (0, b"")
+        return _function_before(zstd.decompress(self._pages[page - 1]), address) if page else (0, b"")
 
 
 class Symbols:

@@ -65,7 +65,7 @@ def _unit(path: str) -> str | None:
 def _owner_from_config(raw: bytes) -> Owner | None:
     try:
         config = msgspec.json.decode(raw, type=_ContainerConfig)
-    except (ValueError, msgspec.DecodeError, RecursionError):  # absent, or still being written
+    except ValueError, msgspec.DecodeError, RecursionError:  # absent, or still being written
         return None
     keys = config.annotations or (config.config and config.config.labels) or {}
     for namespace, pod, container in _POD_KEYS:

@@ -29,7 +29,7 @@ def parse(raw: bytes) -> TaskStat | None:
         parent, flags, user, system, threads, started, cpu, policy = (
             abs(int(fields[index])) for index in (1, 6, 11, 12, 17, 19, 36, 38)
         )
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         return None
     comm = decode(head.partition(b"(")[2])
     return TaskStat(comm, fields[0], parent, bool(flags & _PF_KTHREAD), user, system, threads, started, cpu, policy)

@@ -3,14 +3,11 @@
 import time
 from collections.abc import Callable
 from queue import Empty, SimpleQueue
-from typing import Generic, TypeVar
 
 from zhtop.threads import start_thread
 
-T = TypeVar("T")
 
-
-class Worker(Generic[T]):
+class Worker[T]:
     def __init__(self, name: str) -> None:
         self._calls: SimpleQueue[Callable[[], T]] = SimpleQueue()
         self._answers: SimpleQueue[T | Exception] = SimpleQueue()

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Actions:
-    def __init__(self, ui: "Controller", moment: Moment) -> None:
+    def __init__(self, ui: Controller, moment: Moment) -> None:
         self._ui, self._cursor, self._moment = ui, ui.cursor, moment
 
     def worst(self) -> None:

@@ -25,12 +25,12 @@ class Rect(NamedTuple):
     def bottom(self) -> int:
         return self.y + self.height
 
-    def top(self, rows: int) -> tuple["Rect", "Rect"]:
+    def top(self, rows: int) -> tuple[Rect, Rect]:
         """The first rows, and the rest."""
         rows = min(max(rows, 0), self.height)
         return Rect(self.x, self.y, self.width, rows), Rect(self.x, self.y + rows, self.width, self.height - rows)
 
-    def left(self, columns: int) -> tuple["Rect", "Rect"]:
+    def left(self, columns: int) -> tuple[Rect, Rect]:
         columns = min(max(columns, 0), self.width)
         return Rect(self.x, self.y, columns, self.height), Rect(
             self.x + columns, self.y, self.width - columns, self.height
@@ -100,7 +100,7 @@ class Canvas:
             chars[left] = chars[right] = down
             styles[left] = styles[right] = style
 
-    def copy_from(self, other: "Canvas", area: Rect) -> None:
+    def copy_from(self, other: Canvas, area: Rect) -> None:
         columns = slice(area.x, area.right)
         for y in range(area.y, area.bottom):
             self.chars[y][columns], self.styles[y][columns] = other.chars[y][columns], other.styles[y][columns]

@@ -29,7 +29,7 @@ def _switch(old: Pen | None, new: Pen) -> str:
 
 def _changed(old: Canvas, new: Canvas, y: int) -> Iterator[tuple[int, int]]:
     chars, styles = new.chars[y], new.styles[y]
-    differs = map(or_, map(ne, chars, old.chars[y]), map(ne, styles, old.styles[y]))
+    differs = map(or_, map(ne, chars, old.chars[y]), map(ne, styles, old.styles[y]), strict=False)
     first, *columns = compress(range(new.width), differs)
     last = first
     for x in (*columns, None):

@@ -39,7 +39,7 @@ def wrap(text: str, width: int) -> list[str]:
 
 @dataclass
 class Frame:
-    ui: "Controller"
+    ui: Controller
     canvas: Canvas
     moment: Moment
     verdict: Verdict

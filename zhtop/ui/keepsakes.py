@@ -17,7 +17,7 @@ def _keep(kind: str, suffix: str, content: str) -> str:
     return path
 
 
-def copy(ui: "Controller") -> str:
+def copy(ui: Controller) -> str:
     without = ""
     if not (text := ui.view.focus.selection_text()):
         canvas = ui.draw(shareable=True)
@@ -32,7 +32,7 @@ def copy(ui: "Controller") -> str:
     return f"copied{without}, and saved as {_keep('copy', '.txt', text)}"
 
 
-def picture(ui: "Controller") -> str:
+def picture(ui: Controller) -> str:
     from zhtop.ui.picture import svg
 
     return f"saved {_keep('screen', '.svg', svg(ui.draw(shareable=True), ui.palette))}"

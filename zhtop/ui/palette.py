@@ -35,7 +35,7 @@ class Terminal(NamedTuple):
     ascii: bool
 
     @classmethod
-    def detect(cls, ascii: bool = False) -> "Terminal":
+    def detect(cls, ascii: bool = False) -> Terminal:
         environment, term = os.environ, os.environ.get("TERM", "")
         if environment.get("NO_COLOR") or term.startswith("vt"):
             colours = "none"

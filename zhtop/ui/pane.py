@@ -34,7 +34,7 @@ class Pane:
     def draw(self, frame: Frame, area: Rect) -> None:
         raise NotImplementedError
 
-    def press(self, key: str, ui: "Controller") -> bool:
+    def press(self, key: str, ui: Controller) -> bool:
         """Says whether the key was this pane's."""
         return False
 
@@ -55,7 +55,7 @@ class View:
     def layout(self, frame: Frame, area: Rect) -> Layout:
         return [(self.focus, area)]
 
-    def press(self, key: str, ui: "Controller") -> bool:
+    def press(self, key: str, ui: Controller) -> bool:
         return self.focus.press(key, ui)
 
     def cycle(self, step: int) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from zhtop.model.text import cells
 from zhtop.ui.canvas import Rect, Span
@@ -11,8 +11,6 @@ from zhtop.ui.pane import Pane
 
 if TYPE_CHECKING:
     from zhtop.ui.controller import Controller
-
-T = TypeVar("T")
 
 
 class Column(NamedTuple):
@@ -43,7 +41,7 @@ def _text(cell: str | Span) -> str:
     return cell if isinstance(cell, str) else cell[0]
 
 
-class Table(Pane, Generic[T]):
+class Table[T](Pane):
     sort_keys: dict[str, str] = {}  # noqa: RUF012 - from a key to a column's title
 
     def __init__(self) -> None:
@@ -60,7 +58,7 @@ class Table(Pane, Generic[T]):
     def identity(self, row: T) -> Hashable:
         raise NotImplementedError
 
-    def open(self, row: T, ui: "Controller") -> None:
+    def open(self, row: T, ui: Controller) -> None:
         pass
 
     def table(self, frame: Frame, area: Rect, columns: Sequence[Column], rows: Sequence[T], empty: str = "") -> None:
@@ -125,13 +123,13 @@ class Table(Pane, Generic[T]):
             self._index, self.selected = index, self._rows[index]
             self._identity = self.identity(self._rows[index])
 
-    def _click(self, ui: "Controller", top: int, x: int, y: int) -> None:
+    def _click(self, ui: Controller, top: int, x: int, y: int) -> None:
         again = self.focused and self._index == self._offset + y - top
         self.choose(self._offset + y - top)
         if again and self.selected is not None:
             self.open(self.selected, ui)
 
-    def press(self, key: str, ui: "Controller") -> bool:
+    def press(self, key: str, ui: Controller) -> bool:
         if (index := moved(key, self._index, self._page, len(self._rows) - 1)) is not None:
             self.choose(index)
         elif key == "enter" and self.selected is not None:

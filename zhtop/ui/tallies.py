@@ -20,7 +20,7 @@ class Tallies:
         self._rest: Iterator[Moment | None] = iter(())
         self.progress = 1.0
 
-    def get(self, ui: "Controller", cpu: int | None, start: float, end: float, deadline: float) -> Tally:
+    def get(self, ui: Controller, cpu: int | None, start: float, end: float, deadline: float) -> Tally:
         drilled_in = ui.depth > 0  # the overview shows no interrupts, and is drawn all day
         if (key := (cpu, start, end, drilled_in)) != self._key:
             self._key, self._tally, self._rest = key, Tally(cpu, drilled_in), ui.feed.timeline.gradually(start, end)

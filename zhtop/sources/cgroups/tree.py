@@ -101,7 +101,7 @@ class CgroupTree:
         try:
             with os.scandir(self._base + path) as entries:
                 return {entry.name: entry.inode() for entry in entries if entry.is_dir(follow_symlinks=False)}
-        except (FileNotFoundError, NotADirectoryError):
+        except FileNotFoundError, NotADirectoryError:
             return {}
         except OSError as error:
             with suppress(FileNotFoundError, PermissionError):  # removed meanwhile, or its parent is the one to name

@@ -64,8 +64,7 @@ class Chains(dict[bytes, Chain]):
     def __init__(self, symbols: Symbols) -> None:
         self.symbols = symbols
         self._names = _Names(symbols)
-        # Many chains have one stack. sys.intern would share them too, but Python 3.12 then never frees them.
-        self._shared: dict[Chain, Chain] = {}
+        self._shared: dict[Chain, Chain] = {}  # many raw chains have one stack
 
     def __missing__(self, raw: bytes) -> Chain:
         if len(self) >= _REMEMBERED:

@@ -70,7 +70,7 @@ class UnitSource:
         else:
             self._listen(bus)
 
-    def _connect(self) -> "SystemdBus":
+    def _connect(self) -> SystemdBus:
         self._root.require_live("D-Bus")
         if not self._root.exists(self._socket_path):
             running = self._root.exists("/run/systemd/system")
@@ -80,7 +80,7 @@ class UnitSource:
 
         return SystemdBus(self._root.path(self._socket_path))
 
-    def _list(self, bus: "SystemdBus", storm: bool = False) -> None:
+    def _list(self, bus: SystemdBus, storm: bool = False) -> None:
         """It may time out part way, as PID 1 answers slowly in a storm, so what is known is kept until the end."""
         listed = list(bus.services())
         for name, path, active, sub in listed:
@@ -96,7 +96,7 @@ class UnitSource:
             self._update(service, values)
         self._services, self._changed = {name: self._services[name] for name, *_ in listed}, True
 
-    def _listen(self, bus: "SystemdBus") -> None:
+    def _listen(self, bus: SystemdBus) -> None:
         from zhtop.sources.systemd.bus import unit_name
 
         for count, (member, path, body) in enumerate(bus.signals()):

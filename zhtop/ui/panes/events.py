@@ -36,10 +36,10 @@ class EventTable(Table[Event]):
     def identity(self, row: Event) -> Hashable:
         return row.kind, row.subject, row.first or row.time
 
-    def open(self, row: Event, ui: "Controller") -> None:
+    def open(self, row: Event, ui: Controller) -> None:
         ui.open_event(row)
 
-    def press(self, key: str, ui: "Controller") -> bool:
+    def press(self, key: str, ui: Controller) -> bool:
         if key == "l" and self.selected:
             ui.open_text("kernel log, from the event's time", Watch("kernel_log", time=self.selected.time))
             return True

@@ -55,7 +55,7 @@ class FindingList(Table[Entry]):
     def identity(self, row: Entry) -> Hashable:
         return row.key if isinstance(row, Finding) else "story"
 
-    def open(self, row: Entry, ui: "Controller") -> None:
+    def open(self, row: Entry, ui: Controller) -> None:
         if row.cpu is not None:
             ui.open_time(row.time, row.cpu)
         else:

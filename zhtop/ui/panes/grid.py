@@ -189,7 +189,7 @@ class CoreGrid(Pane):
         if width == 3:  # a neighbour at 100 leaves no room for a bracket
             canvas.styles[y][x : x + 3] = [f"*_{style.lstrip('*')}" for style in canvas.styles[y][x : x + 3]]
 
-    def _click(self, ui: "Controller", area: Rect, x: int, y: int) -> None:
+    def _click(self, ui: Controller, area: Rect, x: int, y: int) -> None:
         for tile in self._plan.tiles:
             if Rect(area.x + tile.x, area.y + tile.y, *self._plan[:2]).holds(x, y):
                 if ui.chosen_cpu in tile.cpus:
@@ -197,7 +197,7 @@ class CoreGrid(Pane):
                 else:
                     ui.chosen_cpu = max(tile.cpus, key=lambda cpu: ui.trace.percent(ui.mode, cpu) or 0)
 
-    def press(self, key: str, ui: "Controller") -> bool:
+    def press(self, key: str, ui: Controller) -> bool:
         tiles = self._plan.tiles
         here = next((tile for tile in tiles if ui.cpu in tile.cpus), None)
         if key == "enter":

@@ -128,10 +128,10 @@ class HeatHistory(Pane):
             canvas.put(left + width, y, " peak", "faint")
             draw_ruler(frame, Rect(left, y, width, 1), axis, Rect(left, area.y, width, y - area.y))
 
-    def _choose(self, ui: "Controller", cpu: int, x: int, y: int) -> None:
+    def _choose(self, ui: Controller, cpu: int, x: int, y: int) -> None:
         ui.chosen_cpu = cpu
 
-    def press(self, key: str, ui: "Controller") -> bool:
+    def press(self, key: str, ui: Controller) -> bool:
         if key == "enter":
             ui.open_core()
         elif key in ("up", "k", "down", "j") and self._bands:

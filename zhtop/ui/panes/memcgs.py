@@ -83,7 +83,7 @@ class MemcgSummary(Pane):
         for y, value in ((area.y, high), (area.bottom - 1, low)) if margin else ():
             frame.canvas.put(area.x, y, _label(value).rjust(margin - 1), "dim")
 
-    def press(self, key: str, ui: "Controller") -> bool:
+    def press(self, key: str, ui: Controller) -> bool:
         if key == "enter":
             ui.show("2")
         return key == "enter"

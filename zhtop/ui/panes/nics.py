@@ -144,7 +144,7 @@ class QueueTable(Table[Row]):
     def identity(self, row: Row) -> Hashable:
         return row.nic.name, row.queue.id
 
-    def open(self, row: Row, ui: "Controller") -> None:
+    def open(self, row: Row, ui: Controller) -> None:
         if row.queue.cpu is None:
             ui.tell("the core that serves this queue is not known")
         else:

@@ -50,7 +50,7 @@ class OwnerTable(ShareTable):
     def identity(self, row: Share) -> Hashable:
         return self._level.key(row.task)
 
-    def open(self, row: Share, ui: "Controller") -> None:
+    def open(self, row: Share, ui: Controller) -> None:
         if self._level is _THREADS:
             ui.open_thread(row.task)
         else:
@@ -58,7 +58,7 @@ class OwnerTable(ShareTable):
             self._level = _THREADS if self._level is _PROCESSES else _PROCESSES
             self.choose(0)
 
-    def press(self, key: str, ui: "Controller") -> bool:
+    def press(self, key: str, ui: Controller) -> bool:
         if key == "H":
             self._level, self._within = _LEVELS[(_LEVELS.index(self._level) + 1) % len(_LEVELS)], []
             ui.tell(f"by {self._level.title}")

@@ -42,7 +42,7 @@ class RestartTable(Table[Row]):
     def identity(self, row: Row) -> Hashable:
         return row.name
 
-    def open(self, row: Row, ui: "Controller") -> None:
+    def open(self, row: Row, ui: Controller) -> None:
         if row.kind == "unit":
             ui.open_text(f"journal of {row.name}", Watch("journal", row.name))
         else:

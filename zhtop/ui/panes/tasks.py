@@ -83,7 +83,7 @@ class BlockedTasks(TextPane):
         else:
             frame.say(area, "Press Enter to list them. That reads every thread once, so it is done only when you ask.")
 
-    def press(self, key: str, ui: "Controller") -> bool:
+    def press(self, key: str, ui: Controller) -> bool:
         if key == "enter":
             self.watch = Watch("blocked", number=self.watch.number + 1)
         return key == "enter" or super().press(key, ui)

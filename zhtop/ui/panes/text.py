@@ -35,7 +35,7 @@ class Scrolling(Pane):
             frame.canvas.put(area.right - len(position), area.bottom, position, "dim")
         return range(self._top, min(self._top + area.height, count))
 
-    def press(self, key: str, ui: "Controller") -> bool:
+    def press(self, key: str, ui: Controller) -> bool:
         if key in ("left", "right"):
             self.shift = max(self.shift + (_SIDEWAYS if key == "right" else -_SIDEWAYS), 0)
         elif (offset := moved(key, self._top, self._page, self._last)) is not None:

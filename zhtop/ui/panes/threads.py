@@ -91,7 +91,7 @@ class ThreadTable(ShareTable):
     def identity(self, row: Share) -> Hashable:
         return thread_of(row.task)
 
-    def open(self, row: Share, ui: "Controller") -> None:
+    def open(self, row: Share, ui: Controller) -> None:
         ui.open_thread(row.task)
 
     def draw(self, frame: Frame, area: Rect) -> None:
