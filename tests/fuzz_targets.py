@@ -10,13 +10,13 @@ from zhtop.commands.output import json_line
 from zhtop.diagnosis.verdict import diagnose
 from zhtop.export import jsonl, markdown, page, postmortem
 from zhtop.history import frames, index
-from zhtop.history.journal import Journal
-from zhtop.history.recording import Recording
 from zhtop.model.base import UserError
 from zhtop.model.findings import Thresholds
-from zhtop.sources.sampling import sideband
-from zhtop.sources.sampling.decoder import CoreDecoder
-from zhtop.sources.sampling.stacks import Chains
+from zhtop.sources.cpu.sampling import sideband
+from zhtop.sources.cpu.sampling.decoder import CoreDecoder
+from zhtop.sources.cpu.sampling.stacks import Chains
+from zhtop.timeline.journal import DiagnosingJournal
+from zhtop.timeline.recording import Recording
 
 SEPARATOR = b"\xc1\xc1"  # never valid in msgpack
 KERNEL = rings.Kernel([*scripted.WALK.split(";"), "handle_softirqs", "net_rx_action", "_raw_spin_unlock_irq"])
@@ -35,9 +35,9 @@ def recording(data):
             played = list(opened.timeline.play())
             for _, moment in played:
                 verdict = diagnose(moment, Thresholds())
-                assert "internal_error" not in [item.kind for item in (*verdict.findings, *moment.events[:1])]
+                assert "internal_error" not in [item.kind for item in verdict.findings]
                 assert json_line(jsonl.line(moment, verdict)).decode()[:-1].isprintable()
-            report = postmortem.gather(opened.timeline, played, Thresholds())
+            report = postmortem.gather(opened, played, Thresholds())
             assert all("".join(form.render(report)).replace("\n", "").isprintable() for form in (markdown, page))
             opened.losses()
             if len(data) % 4 == 0:  # drawing is slow
@@ -51,7 +51,7 @@ def recording(data):
 
 def recording_seeds():
     samples = list(itertools.islice(scripted.incident(2, 90, 1), 88))
-    journal = Journal(60, list(scripted.moments(samples[:84]))[-1].digest)
+    journal = DiagnosingJournal(60, list(scripted.moments(samples[:84]))[-1].known)
     for sample in samples[84:]:
         journal.append(sample)
     journal.seal()

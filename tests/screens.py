@@ -1,9 +1,9 @@
 """The screen with no terminal."""
 
+from zhtop import theme
 from zhtop.commands.replay import ReplayFeed
-from zhtop.history.recording import Recording
 from zhtop.model.findings import Thresholds
-from zhtop.ui import theme
+from zhtop.timeline.recording import Recording
 from zhtop.ui.controller import Controller
 from zhtop.ui.palette import Palette, Terminal
 

@@ -5,20 +5,22 @@ from compression import zstd
 
 from msgspec.structs import replace
 
-from zhtop.diagnosis.digest import Digest, step
+from zhtop.diagnosis.tracker import Knowledge
+from zhtop.diagnosis.trackers import step
 from zhtop.diagnosis.verdict import diagnose
 from zhtop.files import create
-from zhtop.history.journal import Journal
 from zhtop.history.writer import FileWriter
-from zhtop.model.cgroups import CgroupChange, GroupLimits, Limits, Memcgs
 from zhtop.model.cpu import CpuTicks, Interrupts, Irq, Softirqs, Wait, Waits
 from zhtop.model.events import Event
 from zhtop.model.findings import Thresholds
-from zhtop.model.host import Census, Host, Parent, Pressure, Vitals
-from zhtop.model.nics import Counter, NetPath, Nic, Nics, Queue
+from zhtop.model.host import Host, Pressure, Vitals
+from zhtop.model.loops import Unit, Units
+from zhtop.model.memcgs import CgroupChange, Memcgs
+from zhtop.model.network import Counter, NetPath, Nic, Nics, Queue
 from zhtop.model.profile import Burst, Owner, Profile, Run, Task
 from zhtop.model.sample import Sample
-from zhtop.model.units import Unit, Units
+from zhtop.model.tasks import Census, GroupLimits, Limits, Parent
+from zhtop.timeline.journal import DiagnosingJournal
 
 START, HZ = 1_798_898_400.25, 49  # 2027-01-02 14:00:00 UTC
 READ = "entry_SYSCALL_64_after_hwframe;do_syscall_64;ksys_read;vfs_read"
@@ -129,10 +131,10 @@ def incident(cores=96, seconds=100, hot=39):
 
 
 def moments(samples):
-    digest = Digest()
+    known = Knowledge()
     for sample in samples:
-        moment = step(digest, sample)
-        digest = moment.digest
+        moment = step(known, sample)
+        known = moment.known
         yield moment
 
 
@@ -147,7 +149,7 @@ def framed(payload):
 
 
 def write(path, samples, close=True):
-    journal, writer = Journal(120), FileWriter(create(str(path)))
+    journal, writer = DiagnosingJournal(120), FileWriter(create(str(path)))
     for sample in samples:
         journal.append(sample)
         writer.write(journal.blocks)

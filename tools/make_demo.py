@@ -11,9 +11,9 @@ from tests.lab.machine import boot
 from tests.lab.stage import HOT, STARVED_RESET, Stage
 from tests.scripted import write
 from zhtop.commands.demo import PATH
-from zhtop.history.recording import Recording
 from zhtop.model.cpu import CpuTicks, Irq
-from zhtop.model.nics import Counter, Queue
+from zhtop.model.network import Counter, Queue
+from zhtop.timeline.recording import Recording
 
 CORES, DEMO_HOT, QUEUES, HOT_QUEUE, DYING = 96, 39, 32, 5, 68_400
 STAGED = (

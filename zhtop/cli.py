@@ -15,8 +15,9 @@ from zhtop.commands.errors import errors
 from zhtop.commands.output import say, warn
 from zhtop.model.base import UserError, describe
 from zhtop.model.faults import Contained
-from zhtop.model.findings import KINDS
-from zhtop.model.sample import SOURCES
+from zhtop.model.sources import SOURCES
+lazy from zhtop.commands.check import report_failure
+lazy from zhtop.diagnosis.rules import FINDING_KINDS
 
 _FAILURE, _USAGE_ERROR, _INTERRUPTED = 1, 2, 130
 # Each command's purpose and examples.
@@ -99,7 +100,7 @@ def _add_arguments(name: str, parser: argparse.ArgumentParser) -> None:
     elif name == "check":
         add("--duration", type=_typed(values.duration), help="how long to watch this host (default 30s)")
         add("--since", metavar="TIME", help="count what happened after TIME, like 2h or 14:02")
-        _add_names(parser, "--only", "KIND", KINDS)
+        _add_names(parser, "--only", "KIND", FINDING_KINDS)
         add("--json", action="store_true", help="print one JSON object")
     elif name == "record":
         add("path", metavar="FILE|DIR|-", help="a new file, a directory to rotate in, or standard output")
@@ -173,13 +174,7 @@ def _status_of(name: str, arguments: Sequence[str]) -> int:
         return _INTERRUPTED
     except (UserError, OSError) as error:
         warn(describe(error))
-        return _cannot_check(describe(error), arguments) if name == "check" else _USAGE_ERROR
-
-
-def _cannot_check(reason: str, arguments: Sequence[str]) -> int:
-    from zhtop.commands.check import report_failure
-
-    return report_failure(reason, as_json="--json" in arguments)
+        return report_failure(describe(error), "--json" in arguments) if name == "check" else _USAGE_ERROR
 
 
 def main() -> None:
@@ -193,6 +188,6 @@ def main() -> None:
     with Contained(f"the {name} command") as fault:
         status = _status_of(name, arguments)
     if fault.problem:  # to a monitoring system, 1 would be a warning about the host
-        status = _cannot_check(fault.problem, arguments) if name == "check" else _FAILURE
+        status = report_failure(fault.problem, "--json" in arguments) if name == "check" else _FAILURE
     errors.show_with(say)
     sys.exit(status)

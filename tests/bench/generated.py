@@ -10,9 +10,10 @@ from tests.bench.busy import BusyHost
 from tests.screens import controller
 from zhtop.commands.session import LiveSession
 from zhtop.diagnosis.verdict import diagnose
-from zhtop.history.journal import BLOCK_SECONDS, Journal
+from zhtop.history.journal import BLOCK_SECONDS
 from zhtop.history.recorder import Recorder
 from zhtop.model.findings import Thresholds
+from zhtop.timeline.journal import DiagnosingJournal
 from zhtop.ui.delta import delta
 
 WARM_UP = 70
@@ -34,7 +35,7 @@ def measure(mode, seconds, path=None, **shape):
     host = BusyHost(**shape)
     collector = host.collector()
     directory = tempfile.TemporaryDirectory()
-    recorder, journal = Recorder(path or f"{directory.name}/a.zht"), Journal(600)
+    recorder, journal = Recorder(path or f"{directory.name}/a.zht"), DiagnosingJournal(600)
     session = LiveSession(collector, 3600)
     ui, old = controller(session, (200, 50)), None
     overhead = sent = 0

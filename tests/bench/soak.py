@@ -17,9 +17,9 @@ from zhtop.commands.errors import errors
 from zhtop.commands.session import LiveSession
 from zhtop.diagnosis.verdict import diagnose
 from zhtop.export.metrics import Metrics
-from zhtop.history.journal import Journal
 from zhtop.history.recorder import BACKLOG_SECONDS, Recorder
 from zhtop.model.findings import Thresholds
+from zhtop.timeline.journal import DiagnosingJournal
 from zhtop.ui.delta import delta
 
 HOUR, DAY, READINGS = 3600, 86400, 7
@@ -41,7 +41,7 @@ def screen(collector, recorder, keys=KEYS):
 
 
 def no_screen(collector, recorder):
-    journal, metrics = Journal(BACKLOG_SECONDS), Metrics(f"{recorder.path}/zhtop.prom")
+    journal, metrics = DiagnosingJournal(BACKLOG_SECONDS), Metrics(f"{recorder.path}/zhtop.prom")
     while True:
         second, sample = yield
         moment = journal.append(sample)

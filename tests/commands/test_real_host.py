@@ -44,7 +44,7 @@ def test_the_rings_of_1024_cores_fit_in_1024_descriptors(needs):
     needs("root", "prlimit")
     script = f"""
 import time
-from zhtop.sources.sampling.ring import PerfEvents
+from zhtop.sources.cpu.sampling.ring import PerfEvents
 events = PerfEvents()
 rings = [(events.samples({LAST_CPU}, 1), events.sideband({LAST_CPU})) for _ in range(1024)]
 end = time.monotonic() + 2.5

@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import put
-from zhtop import settings
+from zhtop import settings, theme
 from zhtop.commands import values
-from zhtop.ui import theme
 from zhtop.ui.palette import Palette, Terminal
 
 TYPED = st.lists(st.sampled_from([*"0159.,-+ kmgsh٣²", "cpu", "ib", "9" * 400, "nan"]), max_size=6).map("".join)

@@ -4,10 +4,11 @@ import pytest
 from msgspec.structs import replace
 
 from tests.scripted import AGENT, FAULT, KUBELET, START, churned, held, incident, moments, quiet, verdict
-from zhtop.diagnosis import log
+from zhtop.diagnosis.trackers import time_line
 from zhtop.model.cpu import Wait, Waits
+from zhtop.model.event_kinds import describe_event
 from zhtop.model.events import CRITICAL, INFO, WARNING, Event
-from zhtop.model.nics import Counter, Nics
+from zhtop.model.network import Counter, Nics
 
 
 def found(samples, kind):
@@ -126,6 +127,6 @@ def test_an_allowance_is_judged_by_its_last_readings(rises, severity, rate):
 
 def test_a_spike_that_moves_holds_one_core_at_a_time():
     *_, last = moments(held(held(quiet(second), 1, 3.3, 0.5), 2, 9.3, 0.5) for second in range(1, 12))
-    (words,) = map(log.describe, last.digest.entries())
+    (words,) = map(describe_event, time_line(last.known))
     assert words.startswith("kubelet held cpu2 in")
     assert words.endswith("on 2 cores in all")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tests.support import ZHTOP
 from zhtop import cli
+from zhtop.sources.network import nics as source
 
 
 def program(how, what):
@@ -17,7 +18,6 @@ def program(how, what):
 
 def ena(path):
     """A stand-in for the ethtool ioctl, which answers from a file of counters by device."""
-    from zhtop.sources.nics import source
 
     class Ethtool:
         def driver(self, name):

@@ -8,9 +8,9 @@ from tests.hard_inputs import altered
 from tests.support import Terminal, json_lines, zhtop
 
 PARTS = (
-    "zhtop.sources.cgroups.memcg.MemcgSource.read",
-    "zhtop.sources.vitals.VitalsSource.read",
-    "zhtop.diagnosis.starvation.fold",
+    "zhtop.sources.memcgs.source.MemcgSource.read",
+    "zhtop.sources.host.vitals.VitalsSource.read",
+    "zhtop.diagnosis.cpu.starvation.fold",
     "zhtop.diagnosis.story.tell",
     "zhtop.history.writer.FileWriter.write",
 )

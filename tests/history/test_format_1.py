@@ -8,7 +8,7 @@ import msgspec
 
 from tests.screens import replay, text
 from tests.support import json_lines
-from zhtop.history.recording import Recording
+from zhtop.timeline.recording import Recording
 
 RECORDING = Path(__file__).with_name("format-1.zht")
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import put
 from zhtop.sources.clock import Clock
-from zhtop.sources.kmsg.source import KmsgSource
+from zhtop.sources.log.kmsg import KmsgSource
 from zhtop.sources.root import Root
 
 NIC, DEVICE, STARVED = "ena 0000:20:03.0 eth0: ", "ena 0000:20:03.0: ", "suspected_poll_starvation"

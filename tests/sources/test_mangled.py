@@ -11,12 +11,12 @@ from zhtop.collector.collector import Collector
 from zhtop.commands.output import json_line
 from zhtop.diagnosis.verdict import diagnose
 from zhtop.export import jsonl
-from zhtop.history.contents import Contents
-from zhtop.history.journal import Journal
+from zhtop.history.reader import BlockReader
 from zhtop.model.findings import Thresholds
-from zhtop.sources.kallsyms import Symbols
+from zhtop.sources.cpu.kallsyms import Symbols
 from zhtop.sources.owners import Owners, naming_path, parse_membership
 from zhtop.sources.root import Root
+from zhtop.timeline.journal import DiagnosingJournal
 
 CAPTURES = Path(__file__).parents[1] / "captures"
 V1, V2 = CAPTURES / "6.1-v1-4", CAPTURES / "6.12-v2-8"
@@ -73,7 +73,7 @@ def mangled(edits):
 @given(EDITS, EDITS)
 def test_mangled_files(first, second):
     with tempfile.TemporaryDirectory() as directory:
-        collector, journal = Collector(Root(str(put(Path(directory), mangled(first)))), 0.1), Journal(60)
+        collector, journal = Collector(Root(str(put(Path(directory), mangled(first)))), 0.1), DiagnosingJournal(60)
         collector.start()
         for edits in (first, second, []):
             put(Path(directory), mangled(edits))
@@ -82,7 +82,7 @@ def test_mangled_files(first, second):
             assert json_line(jsonl.line(moment, diagnose(moment, Thresholds()))).decode()[:-1].isprintable()
             assert "internal_error" not in str(jsonl.line(moment, diagnose(moment, Thresholds())))
         collector.close()
-        assert len(Contents(journal.blocks[0]).update().moments) == 3, "what was collected must read back"
+        assert len(list(BlockReader(journal.blocks[0]).samples())) == 3, "what was collected must read back"
 
 
 @given(st.binary(max_size=200), st.integers(0, 2**64 - 1))

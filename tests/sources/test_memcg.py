@@ -6,11 +6,11 @@ import pytest
 
 from tests.support import inotify_watches, put
 from zhtop.model.profile import Owner
-from zhtop.sources.cgroups.limits import LimitSource
-from zhtop.sources.cgroups.memcg import MemcgSource
 from zhtop.sources.clock import Clock
+from zhtop.sources.memcgs.source import MemcgSource
 from zhtop.sources.owners import Owners
 from zhtop.sources.root import Root, Unavailable
+from zhtop.sources.tasks.limits import LimitSource
 
 ID = "ab" * 32
 

@@ -7,13 +7,15 @@ import pytest
 from tests.support import SteppedClock, eventually, put, stat_line
 from zhtop.model.cpu import CpuTicks
 from zhtop.model.detail import Watch
-from zhtop.sources import details, task_stat
-from zhtop.sources.census import CensusSource
+from zhtop.sources import task_stat
 from zhtop.sources.clock import Clock
+from zhtop.sources.cpu.sampling.estimator import Estimator
+from zhtop.sources.cpu.waits import WaitSource
 from zhtop.sources.owners import Owners
 from zhtop.sources.root import Root, Unavailable
-from zhtop.sources.sampling.estimator import Estimator
-from zhtop.sources.waits import WaitSource
+from zhtop.sources.tasks.blocked import blocked_detail
+from zhtop.sources.tasks.census import CensusSource
+from zhtop.sources.tasks.thread import thread_detail
 
 KERNEL_THREAD = 0x00200000
 
@@ -89,13 +91,13 @@ def test_blocked_tasks_are_grouped_by_where_they_wait(tmp_path):
         f"proc/5/task/{tid}/stat": stat_line(tid, "writer", state) for tid, state in ((5, "D"), (6, "D"), (7, "S"))
     }
     put(tmp_path, files | {f"proc/5/task/{tid}/wchan": "io_schedule" for tid in (5, 6, 7)})
-    assert [line.split() for line in details.blocked(Root(str(tmp_path))).lines] == [["2", "io_schedule", "writer"]]
+    assert [line.split() for line in blocked_detail(Root(str(tmp_path))).lines] == [["2", "io_schedule", "writer"]]
 
 
 def test_the_detail_of_a_task_is_not_that_of_its_successor():
     name, started = f"{os.getpid()}/{os.getpid()}", task_stat.of_process(Root(), os.getpid()).started
-    assert "pytest" in details.task(Root(), Watch("task", name, started)).lines[0]
-    assert details.task(Root(), Watch("task", name, started + 1)).problem == "the task has exited"
+    assert sys.orig_argv[0] in thread_detail(Root(), Watch("task", name, started)).lines[0]
+    assert thread_detail(Root(), Watch("task", name, started + 1)).problem == "the task has exited"
 
 
 @pytest.mark.parametrize(

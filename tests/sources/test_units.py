@@ -9,9 +9,9 @@ from jeepney.io.blocking import open_dbus_connection
 
 from tests.support import eventually
 from zhtop.sources.clock import Clock
+from zhtop.sources.loops.service import Service
+from zhtop.sources.loops.units import UnitSource
 from zhtop.sources.root import Root, Unavailable
-from zhtop.sources.systemd.service import Service
-from zhtop.sources.systemd.units import UnitSource
 
 NAME, PATH = "org.freedesktop.systemd1", "/org/freedesktop/systemd1/unit/crash_2dy_2eservice"
 CONFIG = """<busconfig><listen>unix:path={}</listen><auth>EXTERNAL</auth><policy context="default">

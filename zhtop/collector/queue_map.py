@@ -1,11 +1,12 @@
 """Which core served a queue when something happened to it."""
 
 from collections import deque
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from zhtop.model.events import Event
-from zhtop.model.nics import Nics
+from zhtop.model.network import Nics
 
 
 class QueueMap:
@@ -16,7 +17,7 @@ class QueueMap:
         if nics and (not self._readings or self._readings[-1][1] is not nics):
             self._readings.append((now, nics))
 
-    def locate(self, events: list[Event]) -> tuple[Event, ...]:
+    def locate(self, events: Iterable[Event]) -> tuple[Event, ...]:
         return tuple(self._locate(event) if event.kind.startswith("nic_") else event for event in events)
 
     def _locate(self, event: Event) -> Event:

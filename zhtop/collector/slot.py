@@ -1,23 +1,32 @@
 """One source's place in the collector: when it is read, on which thread, and what went wrong."""
 
 import time
-from collections.abc import Callable, Collection
-from typing import Any
+from collections.abc import Callable
+from typing import NamedTuple
 
 from msgspec import ValidationError, msgpack
 
 from zhtop.model.base import Record
 from zhtop.model.faults import Contained
-from zhtop.model.sample import SOURCES
 from zhtop.sources.root import Unavailable, explain
 from zhtop.sources.worker import Worker
 
-WAITING, DISABLED = "waiting for the first reading", "disabled by --disable"
-SLOW_PERIOD = 5.0
+WAITING = "waiting for the first reading"
 _LATE, _STALE, _RETRY = 3.0, 15.0, 5.0
 
 
+class _Problem(NamedTuple):
+    text: str = ""
+    failing: bool = False  # as opposed to answering, be it late
+
+
+_NO_PROBLEM = _Problem()
+_DISABLED = _Problem("disabled by --disable", failing=True)
+
+
 class Slot[T]:
+    checked = True  # whether each reading is tried against the bounds of a recording
+
     def __init__(
         self,
         name: str,
@@ -30,21 +39,25 @@ class Slot[T]:
         self._read, self._now = read, now
         self._worker: Worker[tuple[T | None]] | None = Worker(name) if blocks else None
         self._due = 0.0
-        self._answered = self._failed = False
+        self._answered = False
+        self._problem = _NO_PROBLEM
         self.takes = 0.0  # how long a healthy call lasts
-        self.checked = True
-        self.caveat: Callable[[], str] = str  # what the source's answers leave out
         self.value: T | None = None
-        self.problem = ""
 
     @property
-    def disabled(self) -> bool:
-        return self.problem == DISABLED
+    def problem(self) -> str:
+        return self._problem.text
 
     @property
     def failing(self) -> bool:
-        """As opposed to answering, be it late."""
-        return self._failed or self.disabled
+        return self._problem.failing
+
+    @property
+    def disabled(self) -> bool:
+        return self._problem is _DISABLED
+
+    def disable(self) -> None:
+        self._problem = _DISABLED
 
     def poll(self, patience: float = 0) -> T | None:
         """The latest reading. A blocking source is waited for no longer than `patience`."""
@@ -68,7 +81,9 @@ class Slot[T]:
     def rest(self) -> None:
         """For a source that is not needed now, so that neither its last answer nor its last problem lingers."""
         self.collect()
-        self.value, self.problem, self._failed = None, self.problem * self.disabled, False
+        self.value = None
+        if not self.disabled:
+            self._problem = _NO_PROBLEM
 
     def hasten(self) -> None:
         if self.value is not None:
@@ -79,10 +94,10 @@ class Slot[T]:
             self.attempt(lambda: worker.take(patience))
             overdue = worker.busy_for - self.takes
             if overdue > _LATE:
-                self.problem, self._failed = f"late: no answer for {overdue:.0f} s", False
+                self._problem = _Problem(f"late: no answer for {overdue:.0f} s")
                 self.value = self.value if overdue < _STALE else None
             elif not (worker.idle or self._answered or self.problem):
-                self.problem = WAITING
+                self._problem = _Problem(WAITING)
 
     def _answer(self) -> tuple[T | None]:
         reading = self._read()
@@ -99,25 +114,10 @@ class Slot[T]:
         with Contained(f"the {self.name} source") as fault:
             try:
                 if answered := work():
-                    self.value, self.problem, self._answered, self._failed = answered[0], "", True, False
+                    self.value, self._problem, self._answered = answered[0], _NO_PROBLEM, True
                 return
             except (Unavailable, OSError) as error:
                 problem = explain(error)
-        self.value, self.problem, self._failed = None, fault.problem or problem, True
+        self.value, self._problem = None, _Problem(fault.problem or problem, failing=True)
         if self._worker:
             self._due = max(self._due, self._now() + _RETRY)
-
-
-class Slots:
-    def __init__(self, disabled: Collection[str], now: Callable[[], float]) -> None:
-        self._disabled, self._now = disabled, now
-        self._slots: dict[str, Slot[Any]] = {}
-
-    def add[T](self, name: str, read: Callable[[], T | None], period: float = 0, blocks: bool = False) -> Slot[T]:
-        slot = self._slots[name] = Slot(name, read, period, blocks, self._now)
-        slot.problem = DISABLED if name in self._disabled else ""
-        return slot
-
-    def problems(self) -> dict[str, str]:
-        slots = map(self._slots.__getitem__, SOURCES)
-        return {slot.name: problem for slot in slots if (problem := slot.problem or slot.caveat())}

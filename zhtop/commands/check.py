@@ -1,17 +1,19 @@
 """zhtop check, which follows the conventions of monitoring plugins."""
 
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from zhtop.commands.moments import live_moments, open_instead_of_host, played, time_option
 from zhtop.commands.output import print_json, warn, write_lines
 from zhtop.export import jsonl, plain
 from zhtop.export.review import Review
+from zhtop.export.values import Json
 from zhtop.model.base import UserError
-from zhtop.model.sample import SOURCES, Sample
-from zhtop.model.text import clean, duration, plural
+from zhtop.model.sample import Sample
+from zhtop.model.sources import SOURCES
+from zhtop.model.text import clean, duration, listed, plural
 from zhtop.model.times import iso, parse_time
 from zhtop.settings import Settings
 
@@ -64,47 +66,71 @@ def _details(review: Review) -> Iterator[str]:
         yield from ("", "Not examined:", *(f"    {what}: {why}" for what, why in review.unexamined.items()))
 
 
-def _print(status: int, summary: str, as_json: bool, more: jsonl.Json, figures: str, details: Iterable[str]) -> int:
+def _outcome(review: Review, disabled: Collection[str], watched: float) -> tuple[int, str]:
+    """The status, and its reason in one line."""
+    findings, story = review.verdict()
+    if status := max((finding.severity for finding in findings), default=0):
+        return status, story.summary if story and story.severity >= status else findings[0].summary
+    for name in ("cpus", "memcg"):
+        if name not in review.read and name not in disabled:
+            what = SOURCES[name].covers
+            return _UNKNOWN, f"cannot read {what}: {review.unexamined.get(what, 'no reading')}"
+    noted = f"nothing above info ({plural(len(findings), 'finding')})" if findings else "no findings"
+    return 0, f"{noted} in {duration(watched)}"
+
+
+@contextmanager
+def _whoever_reads() -> Iterator[None]:
+    """The status counts even if the result cannot be printed."""
     try:
-        if as_json:
-            print_json({"status": _STATUSES[status].lower(), "exit_code": status, "summary": summary, **more})
-        else:
-            # In a plugin's output a bar starts the performance data, so none may come from the host.
-            headline, *rest = (clean(line).replace("|", r"\x7c") for line in (summary, *details))
-            write_lines("-", (f"ZHTOP {_STATUSES[status]} - {headline}" + f" | {figures}" * bool(figures), *rest))
-    except BrokenPipeError:  # the status counts even if nobody reads
+        yield
+    except BrokenPipeError:
         pass
     except OSError as error:
         with suppress(OSError):  # standard error may be on the same full disk
             warn(f"cannot print the result: {error.strerror}")
-    return status
+
+
+def _print_json(status: int, summary: str, more: Json) -> None:
+    with _whoever_reads():
+        print_json({"status": _STATUSES[status].lower(), "exit_code": status, "summary": summary, **more})
+
+
+def _print_text(status: int, summary: str, figures: str = "", details: Iterable[str] = ()) -> None:
+    # In a plugin's output a bar starts the performance data, so none may come from the host.
+    headline, *rest = (clean(line).replace("|", r"\x7c") for line in (summary, *details))
+    with _whoever_reads():
+        write_lines("-", (listed(f"ZHTOP {_STATUSES[status]} - {headline}", figures, separator=" | "), *rest))
 
 
 def report_failure(reason: str, as_json: bool) -> int:
-    nothing = dict.fromkeys(("host", "time", "seconds", "story", "findings", "not_examined"))
-    return _print(_UNKNOWN, reason, as_json, nothing, "", ())
+    if as_json:
+        _print_json(_UNKNOWN, reason, dict.fromkeys(("host", "time", "seconds", "story", "findings", "not_examined")))
+    else:
+        _print_text(_UNKNOWN, reason)
+    return _UNKNOWN
+
+
+def _json_details(review: Review, last: Sample, watched: float) -> Json:
+    findings, story = review.verdict()
+    return {
+        "host": last.host.name,
+        "time": iso(last.time, last),
+        "seconds": round(watched, 3),
+        "story": jsonl.story(story),
+        "findings": [jsonl.finding(finding, review.clock_at) for finding in findings],
+        "not_examined": review.unexamined,
+    }
 
 
 def run(options: Namespace, config: Settings) -> int:
     review = _review(options, config)
     assert review.first and review.last
-    (findings, story), last = review.verdict(), review.last.sample
+    last = review.last.sample
     watched = last.time - review.first.sample.start
-    unreadable = [SOURCES[name] for name in ("cpus", "memcg") if name not in (*review.read, *options.disable)]
-    status = max((finding.severity for finding in findings), default=0) or _UNKNOWN * bool(unreadable)
-    if status == _UNKNOWN:
-        summary = f"cannot read {unreadable[0]}: {review.unexamined.get(unreadable[0], 'no reading')}"
-    elif status:
-        summary = story.summary if story and story.severity >= status else findings[0].summary
+    status, summary = _outcome(review, options.disable, watched)
+    if options.json:
+        _print_json(status, summary, _json_details(review, last, watched))
     else:
-        noted = f"nothing above info ({plural(len(findings), 'finding')})" if findings else "no findings"
-        summary = f"{noted} in {duration(watched)}"
-    more = {
-        "host": last.host.name,
-        "time": iso(last.time, last),
-        "seconds": round(watched, 3),
-        "story": jsonl.story(story),
-        "findings": [jsonl.finding(f, review.clock_at(f.time), review.clock_at(f.last)) for f in findings],
-        "not_examined": review.unexamined,
-    }
-    return _print(status, summary, options.json, more, _performance(review, last, config), _details(review))
+        _print_text(status, summary, _performance(review, last, config), _details(review))
+    return status

@@ -5,9 +5,9 @@ from argparse import Namespace
 from zhtop.commands.moments import played
 from zhtop.commands.output import write_lines
 from zhtop.export.compare import Side, differences
-from zhtop.history.recording import Recording
 from zhtop.model.text import cells, duration
 from zhtop.settings import Settings
+from zhtop.timeline.recording import Recording
 
 
 def run(options: Namespace, config: Settings) -> int:

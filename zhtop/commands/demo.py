@@ -5,8 +5,8 @@ from argparse import Namespace
 
 import zhtop
 from zhtop.commands.replay import open_screen, show
-from zhtop.history.recording import Recording
 from zhtop.settings import Settings
+from zhtop.timeline.recording import Recording
 from zhtop.ui.controller import Controller
 
 PATH = os.path.join(os.path.dirname(zhtop.__file__), "demo.zht")

@@ -5,26 +5,28 @@ from collections.abc import Iterable
 
 from zhtop.commands.moments import played, time_option
 from zhtop.commands.output import write_lines
-from zhtop.diagnosis.digest import Digest, Moment
+from zhtop.diagnosis.tracker import Knowledge, Moment
 from zhtop.export.folded import folded
 from zhtop.files import open_binary_output
-from zhtop.history.journal import Journal
-from zhtop.history.recording import Recording
 from zhtop.history.writer import FileWriter
 from zhtop.model.base import UserError
 from zhtop.settings import Settings
+from zhtop.timeline.journal import DiagnosingJournal
+from zhtop.timeline.recording import Recording
 
 
-def _write_recording(path: str, moments: Iterable[tuple[Digest, Moment]]) -> None:
-    writer, journal, last = FileWriter(open_binary_output(path)), Journal(0), None
+def _write_recording(path: str, moments: Iterable[tuple[Knowledge, Moment]]) -> None:
+    writer = FileWriter(open_binary_output(path))
+    journal = DiagnosingJournal(0)
+    last = None
     for before, moment in moments:
         if before != last:  # at the start and after a reboot; so the part opens with all that was known by then
             journal.seal()
             writer.write(journal.blocks)
-            journal = Journal(0, before)
+            journal = DiagnosingJournal(0, before)
         journal.append(moment.sample)
         writer.write(journal.blocks)
-        last = moment.digest
+        last = moment.known
     journal.seal()
     writer.write(journal.blocks)
     writer.close()
@@ -34,9 +36,8 @@ def run(options: Namespace, config: Settings) -> int:
     if options.cpu and options.format == "zht":
         raise UserError("--cpu is for --format folded; a recording always keeps every core")
     recording = Recording(options.file)
-    timeline, latest = recording.timeline, recording.timeline.latest()
-    assert latest
-    last = latest.sample
+    timeline = recording.timeline
+    last = recording.require_samples()
     start = time_option("from", options.start, timeline.time_of) or float("-inf")
     end = time_option("to", options.end, timeline.time_of) or float("inf")
     if next(timeline.between(start, end), None) is None:

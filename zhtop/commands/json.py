@@ -6,21 +6,21 @@ from itertools import islice
 
 from zhtop.commands.moments import live_moments, open_instead_of_host, played
 from zhtop.commands.output import print_json
-from zhtop.diagnosis.digest import Moment
+from zhtop.diagnosis.tracker import Moment
 from zhtop.diagnosis.verdict import diagnose
 from zhtop.export import jsonl
+from zhtop.export.values import Json
 from zhtop.settings import Settings
+lazy from zhtop.collector.slot import Slot
+lazy from zhtop.sources.root import Root
+lazy from zhtop.sources.tasks.blocked import BLOCKED_BUDGET, blocked_tasks
 
 
-def _blocked(root: str) -> Callable[[jsonl.Json], jsonl.Json]:
+def _blocked(root: str) -> Callable[[Json], Json]:
     """Gives what to add to each line. The walk has its own thread, since a read of /proc/PID can hang."""
-    from zhtop.collector.slot import Slot
-    from zhtop.sources.details import BLOCKED_BUDGET, blocked_tasks
-    from zhtop.sources.root import Root
-
     slot = Slot("blocked", lambda: blocked_tasks(Root(root)), blocks=True)
 
-    def read(line: jsonl.Json) -> jsonl.Json:
+    def read(line: Json) -> Json:
         if (found := slot.fresh(2 * BLOCKED_BUDGET)) is None:
             return {"blocked": None, "unavailable": line["unavailable"] | {"blocked": slot.problem}}
         waiting, unread = found

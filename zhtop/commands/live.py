@@ -8,9 +8,11 @@ from zhtop.commands.moments import SERVICE_DIRECTORY, make_collector
 from zhtop.commands.output import require_terminal, warn
 from zhtop.commands.session import LiveSession
 from zhtop.history.recorder import Recorder
-from zhtop.history.recording import SEGMENT
+from zhtop.history.recording_files import SEGMENT
 from zhtop.model.base import UserError
 from zhtop.settings import Settings
+lazy from zhtop.commands.screen import make_controller, make_palette
+lazy from zhtop.ui import terminal
 
 
 def _has_history(root: str) -> bool:
@@ -27,8 +29,6 @@ def run(options: Namespace, config: Settings) -> int:
     if options.record == "-":
         raise UserError("--record needs a file or a directory; zhtop record - writes to standard output")
     if options.theme:  # a wrong name should not leave a recording behind
-        from zhtop.commands.screen import make_palette
-
         make_palette(options, config, [])
     errors.show_with(None)
     recorder = Recorder(options.record) if options.record else None
@@ -36,9 +36,6 @@ def run(options: Namespace, config: Settings) -> int:
     session = LiveSession(make_collector(options, config, not_before), config.history, recorder)
     session.start()
     # The screen's modules load while the first sample is being taken.
-    from zhtop.commands.screen import make_controller
-    from zhtop.ui import terminal
-
     ui = make_controller(options, config, session)
     if _has_history(options.root or "/"):
         where = f" {options.root.rstrip('/')}{SERVICE_DIRECTORY}" if options.root else ""

@@ -1,24 +1,32 @@
 """Where commands get their Moments: from this host or from a recording."""
 
+__lazy_modules__ = [
+    "zhtop.collector.collector",
+    "zhtop.collector.schedule",
+    "zhtop.sources.clock",
+    "zhtop.sources.root",
+]
+
 import signal
 import sys
 import time
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
+from zhtop.collector.collector import Collector
+from zhtop.collector.schedule import samples
 from zhtop.commands.output import warn
-from zhtop.diagnosis.digest import Digest, Moment, step
-from zhtop.history.recording import Recording
+from zhtop.diagnosis.tracker import Knowledge, Moment
+from zhtop.diagnosis.trackers import step
 from zhtop.model.base import UserError
 from zhtop.model.host import Host
 from zhtop.model.sample import Sample
 from zhtop.model.text import series
 from zhtop.settings import Settings
+from zhtop.sources.clock import Clock
+from zhtop.sources.root import Root
 from zhtop.threads import Stop
-
-if TYPE_CHECKING:
-    from zhtop.collector.collector import Collector
+from zhtop.timeline.recording import Recording
 
 SERVICE_DIRECTORY = "/var/lib/zhtop"
 
@@ -26,10 +34,6 @@ SERVICE_DIRECTORY = "/var/lib/zhtop"
 def make_collector(options: Namespace, config: Settings, not_before: float = 0) -> Collector:
     if sys.platform != "linux":
         raise UserError("only Linux can be watched; here zhtop can replay and report on recordings")
-    from zhtop.collector.collector import Collector
-    from zhtop.sources.clock import Clock
-    from zhtop.sources.root import Root
-
     return Collector(Root(options.root or "/"), options.interval or config.interval, options.disable, Clock(not_before))
 
 
@@ -42,8 +46,6 @@ def _stop_on_signals() -> Stop:
 
 
 def live_samples(collector: Collector, duration: float | None = None) -> Iterator[Sample]:
-    from zhtop.collector.schedule import samples
-
     began = None
     for sample in samples(collector, _stop_on_signals()):
         yield sample
@@ -53,10 +55,10 @@ def live_samples(collector: Collector, duration: float | None = None) -> Iterato
 
 
 def live_moments(options: Namespace, config: Settings, duration: float | None = None) -> Iterator[Moment]:
-    digest = Digest()
+    known = Knowledge()
     for sample in live_samples(make_collector(options, config), duration):
-        moment = step(digest, sample)
-        digest = moment.digest
+        moment = step(known, sample)
+        known = moment.known
         yield moment
 
 
@@ -69,11 +71,13 @@ def open_instead_of_host(options: Namespace) -> Recording:
 
 def played(
     recording: Recording, start: float = float("-inf"), end: float = float("inf")
-) -> Iterator[tuple[Digest, Moment]]:
+) -> Iterator[tuple[Knowledge, Moment]]:
     """One pass with progress on a terminal. Says at the end what was lost."""
-    timeline, latest = recording.timeline, recording.timeline.latest()
-    first, last = max(timeline.start, start), min(latest.sample.time if latest else 0, end)
-    show_at, shown = time.monotonic() + 1 if sys.stderr.isatty() else float("inf"), False
+    timeline = recording.timeline
+    first = max(timeline.start, start)
+    last = min(recording.require_samples().time, end)
+    show_at = time.monotonic() + 1 if sys.stderr.isatty() else float("inf")
+    shown = False
     hosts: dict[str, None] = {}
     for before, moment in timeline.play(start, end):
         yield before, moment

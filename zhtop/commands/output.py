@@ -1,5 +1,8 @@
 """Writing to standard output, standard error or a new file."""
 
+__lazy_modules__ = ["json"]
+
+import json
 import os
 import sys
 from collections.abc import Callable, Iterable
@@ -32,8 +35,6 @@ def require_terminal() -> None:
 def json_line(document: object) -> bytes:
     line = msgspec.json.encode(document)
     if not line.isascii() or b"\x7f" in line:  # C1 controls and bidi marks are legal in JSON, but not on a terminal
-        import json
-
         line = json.dumps(document, separators=(",", ":")).replace("\x7f", "\\u007f").encode()
     return line + b"\n"
 

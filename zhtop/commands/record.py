@@ -7,16 +7,17 @@ from zhtop.collector.slot import WAITING, Slot
 from zhtop.commands.errors import errors
 from zhtop.commands.moments import live_samples, make_collector
 from zhtop.commands.output import Printer, json_line
-from zhtop.diagnosis.digest import Moment
+from zhtop.diagnosis.tracker import Moment
 from zhtop.diagnosis.verdict import Verdict, diagnose
 from zhtop.export import jsonl
-from zhtop.history.journal import Journal
 from zhtop.history.recorder import BACKLOG_SECONDS, Recorder
 from zhtop.model.events import CRITICAL
 from zhtop.model.faults import Contained
 from zhtop.model.findings import Finding
 from zhtop.model.times import iso
 from zhtop.settings import Settings
+from zhtop.timeline.journal import DiagnosingJournal
+lazy from zhtop.export.metrics import Metrics
 
 _METRICS_SECONDS = 5
 
@@ -40,7 +41,7 @@ class _Announcer:
         sample = moment.sample
         for change, finding in changes:
             line = {"time": iso(sample.time, sample), "host": sample.host.name, "event": change}
-            self._printer.put(self._fd, json_line({**line, "finding": jsonl.finding(finding, sample)}))
+            self._printer.put(self._fd, json_line({**line, "finding": jsonl.finding(finding, lambda _: sample)}))
         reset = any(mark.kind == "nic_reset" and not mark.backlog for mark in moment.marks)
         return reset or any(change != "closed" and finding.severity == CRITICAL for change, finding in changes)
 
@@ -60,8 +61,6 @@ class _Status:
 
 
 def _exporter(path: str, printer: Printer) -> Callable[[Moment, Verdict, bool], None]:
-    from zhtop.export.metrics import Metrics
-
     metrics, status = Metrics(path), _Status(printer, path)
     slot = Slot("metrics", metrics.write, _METRICS_SECONDS, blocks=True)
 
@@ -74,7 +73,7 @@ def _exporter(path: str, printer: Printer) -> Callable[[Moment, Verdict, bool], 
 
 
 def run(options: Namespace, config: Settings) -> int:
-    journal, printer = Journal(BACKLOG_SECONDS), Printer()
+    journal, printer = DiagnosingJournal(BACKLOG_SECONDS), Printer()
     errors.show_with(printer.say)
     export = _exporter(options.metrics_file, printer) if options.metrics_file else None
     recorder, status = Recorder(options.path, options.max_size), _Status(printer, options.path)

@@ -9,10 +9,10 @@ from zhtop.commands.errors import errors
 from zhtop.commands.moments import SERVICE_DIRECTORY, time_option
 from zhtop.commands.output import require_terminal, warn
 from zhtop.commands.screen import make_controller
-from zhtop.history.recording import Recording
 from zhtop.model.base import UserError
 from zhtop.model.detail import Detail, Watch
 from zhtop.settings import Settings
+from zhtop.timeline.recording import Recording
 from zhtop.ui import terminal
 from zhtop.ui.controller import Controller
 
@@ -43,7 +43,7 @@ class ReplayFeed:
         return "", False
 
     def problems(self) -> list[str]:
-        return [self._recording.stream_problem] * bool(self._recording.stream_problem)
+        return [self._recording.stream_problem] if self._recording.stream_problem else []
 
     def save(self) -> str:
         return "this is a recording already; zhtop export cuts a part out of it"
@@ -71,7 +71,7 @@ def _await_first_sample(recording: Recording, follow: bool) -> None:
         waiting = recording.streaming or (follow and recording.empty)
         recording.refresh()
         if recording.timeline.last_sample() or not waiting:
-            recording.require_samples(skim=True)
+            recording.require_samples()
             return
         time.sleep(0.1)
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from zhtop.commands.moments import played
 from zhtop.commands.output import write_lines
 from zhtop.export import markdown, page, postmortem
-from zhtop.history.recording import Recording
 from zhtop.model.base import UserError
 from zhtop.settings import Settings
+from zhtop.timeline.recording import Recording
 
 _OTHER_FORMATS = (".pdf", ".doc", ".docx", ".odt", ".xlsx", ".csv", ".json", ".png", ".svg", ".zht")
 
@@ -24,8 +24,7 @@ def run(options: Namespace, config: Settings) -> int:
     recording = Recording(options.file)
 
     def lines() -> Iterator[str]:
-        report = postmortem.gather(recording.timeline, played(recording), config.thresholds)
-        report.losses = recording.losses()
+        report = postmortem.gather(recording, played(recording), config.thresholds)
         yield from (page if as_page else markdown).render(report)
 
     write_lines(options.output, lines())

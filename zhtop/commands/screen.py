@@ -3,11 +3,11 @@
 import atexit
 from argparse import Namespace
 
+from zhtop import theme
 from zhtop.commands.errors import errors
 from zhtop.commands.output import warn
 from zhtop.model.base import UserError
 from zhtop.settings import Settings
-from zhtop.ui import theme
 from zhtop.ui.controller import Controller
 from zhtop.ui.feed import Feed
 from zhtop.ui.palette import Palette, Terminal

@@ -7,15 +7,15 @@ from collections.abc import Callable
 from zhtop.collector.collector import Collector
 from zhtop.collector.schedule import samples
 from zhtop.files import create_in_state_directory
-from zhtop.history.journal import Journal
 from zhtop.history.recorder import BACKLOG_SECONDS, Recorder
-from zhtop.history.timeline import Timeline
 from zhtop.model.detail import Detail, Watch
 from zhtop.model.events import Event
 from zhtop.model.faults import Contained
 from zhtop.model.sample import Sample
 from zhtop.model.text import clean, duration
 from zhtop.threads import Stop, start_thread
+from zhtop.timeline.journal import DiagnosingJournal
+from zhtop.timeline.timeline import Timeline
 
 _FIRST_INTERVAL, _GRACE = 0.12, 3.0
 
@@ -25,7 +25,7 @@ class LiveSession:
 
     def __init__(self, collector: Collector, history: float, recorder: Recorder | None = None) -> None:
         self._collector, self._recorder = collector, recorder
-        self._journal = Journal(max(history, BACKLOG_SECONDS) if recorder else history)
+        self._journal = DiagnosingJournal(max(history, BACKLOG_SECONDS) if recorder else history)
         self.timeline = Timeline(lambda: self._journal.blocks)
         self._stop, self.started = Stop(), threading.Event()
         self._closing = threading.Lock()

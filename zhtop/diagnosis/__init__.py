@@ -1,1 +1,1 @@
-"""Folds Samples into a Digest, and reads findings out of that. No I/O."""
+"""Trackers fold Samples into bounded states, and rules read findings out of those. No I/O."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from zhtop.model.text import duration
+from zhtop.model.text import spaced
 
 KEPT = 12
 
@@ -11,10 +11,6 @@ KEPT = 12
 def period(times: Sequence[float]) -> float | None:
     gaps = sorted(b - a for a, b in pairwise(times))
     return gaps[len(gaps) // 2] if len(gaps) >= 2 else None
-
-
-def spaced(seconds: float) -> str:
-    return f"every {duration(round(seconds) if seconds >= 5 else seconds)}"
 
 
 def every(times: Sequence[float]) -> str:

@@ -1,9 +1,10 @@
 """Joins findings into one story where the links are there: loop, leak, reader, core, queue, reset."""
 
-from zhtop.diagnosis.causes import BY_NAME, MEMCG_CAUSES
-from zhtop.diagnosis.rules.case import Case
-from zhtop.diagnosis.rules.cores import open_spikes, spike_sentence
-from zhtop.diagnosis.rules.leak import leakers
+from zhtop.diagnosis.case import Case
+from zhtop.diagnosis.cpu.causes import BY_NAME, MEMCG_CAUSES
+from zhtop.diagnosis.cpu.rules import open_spikes, spike_sentence
+from zhtop.diagnosis.log.tracker import LOG
+from zhtop.diagnosis.memcgs.rules import leakers
 from zhtop.model.events import WARNING
 from zhtop.model.findings import Finding, Link, Story
 from zhtop.model.text import duration, series
@@ -50,8 +51,8 @@ def tell(case: Case, findings: list[Finding]) -> Story | None:
         links.append(Link(finding.summary, bool(starved or spike.silent)))
     if nics:
         worst = min(nics, key=lambda finding: finding.kind)
-        logged = (e for e in case.digest.log if (e.kind, e.subject) == worst.key)
-        event = next((e for e in logged if (e.time, e.cpu) == (worst.time, worst.cpu)), None)
+        entries = (e for e in case.state(LOG).entries if (e.kind, e.subject) == worst.key)
+        event = next((e for e in entries if (e.time, e.cpu) == (worst.time, worst.cpu)), None)
         queue = f"queue {event.queue}" if event and event.queue is not None else "a queue"
         outcome = "starved and the NIC was reset" if worst.kind == "nic_reset" else "stalled"
         clauses.append(f"{worst.subject} {queue} {outcome}")

@@ -2,30 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from typing import NamedTuple
 
 from zhtop.diagnosis import story
-from zhtop.diagnosis.digest import Moment
-from zhtop.diagnosis.rules import cores, host, leak, loops, network
-from zhtop.diagnosis.rules.case import Case
+from zhtop.diagnosis.case import Case
+from zhtop.diagnosis.rules import FINDING_KINDS
+from zhtop.diagnosis.tracker import Moment
 from zhtop.model.events import WARNING
 from zhtop.model.faults import Contained
-from zhtop.model.findings import KINDS, Finding, Story, Thresholds
-from zhtop.model.sample import SOURCES, Sample
+from zhtop.model.findings import Finding, Story, Thresholds
+from zhtop.model.sample import Sample
+from zhtop.model.sources import SOURCES
+from zhtop.model.times import clock
 
-RULES = (
-    leak.memcg_leak,
-    loops.crash_loop,
-    cores.core_spike,
-    cores.starvation,
-    network.nic_stall,
-    network.nic_reset,
-    network.nic_allowance,
-    network.conntrack,
-    host.kernel_stall,
-    host.pressure,
-    host.pid_exhaustion,
-)
+_PLACES = {kind: place for place, kind in enumerate(FINDING_KINDS)}
 
 
 class Verdict(NamedTuple):
@@ -34,7 +25,7 @@ class Verdict(NamedTuple):
 
 
 def rank(finding: Finding) -> tuple[int, int, float]:
-    return -finding.severity, KINDS.index(finding.kind), -finding.time
+    return -finding.severity, _PLACES[finding.kind], -finding.time
 
 
 @contextmanager
@@ -50,10 +41,10 @@ def _contained(name: str, case: Case, failed: list[Finding]) -> Iterator[None]:
 def diagnose(
     moment: Moment, limits: Thresholds, since: float | None = None, clock_at: Callable[[float], Sample] | None = None
 ) -> Verdict:
-    case = Case(moment.sample, moment.digest, limits, since, clock_at)
+    case = Case(moment.sample, moment.known, limits, since, clock_at)
     findings: list[Finding] = []
     failed: list[Finding] = []
-    for rule in RULES:
+    for rule in chain.from_iterable(FINDING_KINDS.values()):
         with _contained(rule.__name__, case, failed):
             findings += rule(case)
     findings.sort(key=rank)
@@ -63,5 +54,14 @@ def diagnose(
     return Verdict(findings + failed, told)
 
 
-def not_examined(sample: Sample) -> dict[str, str]:
-    return {SOURCES[source]: reason for source, reason in sample.unavailable.items() if source in SOURCES}
+def forgotten(moment: Moment) -> dict[str, str]:
+    """The trackers that could be rebuilt only in part."""
+    return {
+        f"{name} history": f"nothing is known from before {clock(since, moment.sample)}"
+        for name, since in moment.known.incomplete.items()
+    }
+
+
+def not_examined(moment: Moment) -> dict[str, str]:
+    unavailable = moment.sample.unavailable.items()
+    return {SOURCES[name].covers: reason for name, reason in unavailable if name in SOURCES} | forgotten(moment)

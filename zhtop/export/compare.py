@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from zhtop.diagnosis import cadence, trend
-from zhtop.diagnosis.digest import Moment
-from zhtop.diagnosis.rules.loops import recreated
+from zhtop.diagnosis import cadence
+from zhtop.diagnosis.loops.rules import recreated
+from zhtop.diagnosis.loops.tracker import LOOPS
+from zhtop.diagnosis.memcgs import trend
+from zhtop.diagnosis.memcgs.tracker import MEMCGS
+from zhtop.diagnosis.tracker import Moment
 from zhtop.diagnosis.verdict import Verdict
 from zhtop.export.review import Review
 from zhtop.model.events import SEVERITIES, WARNING
@@ -25,9 +28,9 @@ def _loops(findings: list[Finding], last: Moment) -> Iterator[tuple[str, str]]:
     looping = {finding.subject for finding in findings if finding.kind == "crash_loop"}
     for unit in last.sample.units.troubled if last.sample.units else ():
         if unit.name in looping:
-            often = cadence.every(last.digest.restarts.get(unit.name, ()))
+            often = cadence.every(last.state(LOOPS).restarts.get(unit.name, ()))
             yield f"unit {unit.name}", f"looping: {plural(unit.restarts or 0, 'restart')} {often}".strip()
-    for maker in recreated(last.digest):
+    for maker in recreated(last.known):
         if maker.name in looping:
             yield maker.title, f"looping: recreated {cadence.every(maker.starts)}"
 
@@ -47,7 +50,7 @@ def _sections(review: Side) -> list[tuple[dict[str, str], str]]:
     """Each section's facts, and what to show for one that only the other recording has."""
     last = review.last
     assert last
-    sample, host, grown = last.sample, last.sample.host, trend.growth(last.digest.trend)
+    sample, host, grown = last.sample, last.sample.host, trend.growth(last.state(MEMCGS).trend)
     findings = [finding for finding in review.verdict().findings if finding.kind != "crash_loop"]
     graded = {f"finding {f.kind} {f.subject}": SEVERITIES[f.severity] for f in findings if f.severity >= WARNING}
     worst, watched = review.longest_spike, "cpus" in review.read

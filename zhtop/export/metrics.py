@@ -3,22 +3,49 @@
 import os
 import tempfile
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from zhtop import __version__
-from zhtop.diagnosis.digest import Moment
+from zhtop.diagnosis.rules import FINDING_KINDS
+from zhtop.diagnosis.tracker import Moment
 from zhtop.diagnosis.verdict import Verdict
+from zhtop.export.cpu.figures import longest_stall, longest_wait, spike_count
+from zhtop.export.loops import restart_count
+from zhtop.export.memcgs import dying_count, live_count, removal_count
+from zhtop.export.network import reset_count
 from zhtop.model.base import UserError
 from zhtop.model.events import SEVERITIES
-from zhtop.model.findings import KINDS
-from zhtop.model.sample import SOURCES
+from zhtop.model.sample import Sample
+from zhtop.model.sources import SOURCES
 from zhtop.model.text import clean
 
 WINDOW = 300.0  # a stall stays visible for several scrapes
+
+
+class Measure(NamedTuple):
+    name: str
+    help: str
+    value: Callable[[Moment], float | None]  # what is not known has no series, so that it is never taken for zero
+    family: type[GaugeMetricFamily | CounterMetricFamily] = GaugeMetricFamily
+    peak: bool = False  # the largest of the last few minutes
+
+
+MEASURES = (
+    Measure("memcg_live", "Live memory cgroups.", live_count),
+    Measure("memcg_dying", "Removed memory cgroups that the kernel still holds.", dying_count),
+    Measure("longest_stall_seconds", "Longest kernel spike of the last 5 minutes.", longest_stall, peak=True),
+    Measure("longest_wait_seconds", "Longest wait of a core's kernel threads in the last 5 minutes.", longest_wait, peak=True),
+    Measure("last_sample_timestamp_seconds", "When the latest sample was taken.", lambda moment: moment.sample.time + moment.sample.skew),
+    Measure("spikes", "Kernel spikes.", spike_count, CounterMetricFamily),
+    Measure("unit_restarts", "Automatic restarts of systemd units.", restart_count, CounterMetricFamily),
+    Measure("cgroup_removals", "Cgroups that were removed.", removal_count, CounterMetricFamily),
+    Measure("nic_resets", "NIC resets, with those in the log at start.", reset_count, CounterMetricFamily),
+)  # fmt: skip
 
 
 def _is_ours(path: str) -> bool:
@@ -50,16 +77,18 @@ class Metrics(Collector):
         if os.path.lexists(path) and not _is_ours(path):
             raise UserError(f"--metrics-file: {path} exists and is not zhtop's; choose another name")
         self._path = path
-        self._stall, self._wait = Peak(), Peak()
-        self._latest: tuple[Moment, Verdict, float, float, bool] | None = None
+        self._peaks = {measure.name: Peak() for measure in MEASURES if measure.peak}
+        self._latest: tuple[Sample, Verdict, dict[str, float], bool] | None = None
         self._registry = CollectorRegistry()
         self._registry.register(self)
 
     def note(self, moment: Moment, verdict: Verdict, recording: bool) -> None:
-        time = moment.sample.time
-        stall = max((mark.seconds or 0 for mark in moment.marks if mark.kind == "spike"), default=0)
-        wait = max((wait.longest for wait in moment.sample.waits.waits), default=0) if moment.sample.waits else 0
-        self._latest = moment, verdict, self._stall.note(time, stall), self._wait.note(time, wait), recording
+        values = {}
+        for measure in MEASURES:
+            if (value := measure.value(moment)) is not None:
+                peak = self._peaks.get(measure.name)
+                values[measure.name] = peak.note(moment.sample.time, value) if peak else value
+        self._latest = moment.sample, verdict, values, recording
 
     def write(self) -> bool:
         """Atomic. prometheus_client's own writer follows a link at its temporary name, which root must not."""
@@ -77,39 +106,14 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         if self._latest is None:
             return
-        moment, verdict, stall, wait, recording = self._latest
-        sample, digest, host = moment.sample, moment.digest, moment.sample.host
-        log_known = "kmsg" not in sample.unavailable or sample.nics is not None
-        # What is not known has no series, so that it is never taken for zero.
-        gauges = (
-            ("memcg_live", "Live memory cgroups.", sample.memcg and sample.memcg.live),
-            ("memcg_dying", "Removed memory cgroups that the kernel still holds.", sample.memcg and sample.memcg.dying),
-            ("longest_stall_seconds", "Longest kernel spike of the last 5 minutes.", sample.cpus and stall),
-            (
-                "longest_wait_seconds",
-                "Longest wait of a core's kernel threads in the last 5 minutes.",
-                sample.waits and wait,
-            ),
-            ("last_sample_timestamp_seconds", "When the latest sample was taken.", sample.time + sample.skew),
-            ("recording", "Whether the recording is being written.", recording),
-        )
-        counters = (
-            ("spikes", "Kernel spikes.", sample.cpus and digest.spikes.total),
-            ("unit_restarts", "Automatic restarts of systemd units.", sample.units and digest.totals.get("restart", 0)),
-            ("cgroup_removals", "Cgroups that were removed.", sample.memcg and digest.ledger.removals),
-            (
-                "nic_resets",
-                "NIC resets, with those in the log at start.",
-                digest.totals.get("nic_reset", 0) if log_known else None,
-            ),
-        )
-        for family, rows in ((GaugeMetricFamily, gauges), (CounterMetricFamily, counters)):
-            yield from (
-                family(f"zhtop_{name}", text, value) for name, text, value in rows if isinstance(value, int | float)
-            )
+        sample, verdict, values, recording = self._latest
+        for measure in MEASURES:
+            if measure.name in values:
+                yield measure.family(f"zhtop_{measure.name}", measure.help, values[measure.name])
+        yield GaugeMetricFamily("zhtop_recording", "Whether the recording is being written.", recording)
 
         findings = GaugeMetricFamily("zhtop_findings", "Open findings.", labels=("kind", "severity"))
-        for kind in KINDS:
+        for kind in FINDING_KINDS:
             for severity, name in enumerate(SEVERITIES):
                 findings.add_metric(
                     (kind, name), sum((f.kind, f.severity) == (kind, severity) for f in verdict.findings)
@@ -120,5 +124,6 @@ class Metrics(Collector):
         info = GaugeMetricFamily(
             "zhtop_host_info", "What the host is.", labels=("version", "kernel", "image", "instance_type")
         )
+        host = sample.host
         info.add_metric([clean(value) for value in (__version__, host.kernel, host.image, host.instance_type)], 1)
         yield from (findings, sources, info)

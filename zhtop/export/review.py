@@ -6,8 +6,9 @@ from math import inf
 
 from msgspec.structs import replace
 
-from zhtop.diagnosis.digest import Moment
-from zhtop.diagnosis.spikes import Spike
+from zhtop.diagnosis.cpu.spikes import Spike
+from zhtop.diagnosis.cpu.tracker import CPU
+from zhtop.diagnosis.tracker import Moment
 from zhtop.diagnosis.verdict import Verdict, diagnose, not_examined, rank
 from zhtop.model.findings import Finding, Story, Thresholds
 from zhtop.model.sample import Sample
@@ -47,7 +48,7 @@ class Review:
 
     def add(self, moment: Moment) -> Verdict:
         sample = moment.sample
-        missing = not_examined(sample)
+        missing = not_examined(moment)
         self.unexamined = {what: why for what, why in missing.items() if self.first is None or what in self.unexamined}
         self.read.update(name for name in ("cpus", "memcg", "waits") if getattr(sample, name))
         if self.last and self.last.sample.skew != sample.skew and len(self._clocks) < _MOST_CLOCKS:
@@ -75,14 +76,16 @@ class Review:
             kept.word = replace(kept.word, last=finding.last)
 
     def _count_spikes(self, moment: Moment) -> None:
-        """From each digest, since one forgets after an hour, and begins anew when zhtop does."""
-        digest, before = moment.digest, self.last and self.last.digest
-        known = before.spikes.total if before and (digest.began or 0) <= (before.began or 0) else 0
-        self.spikes += max(digest.spikes.total - known, 0)
-        for spike in (spike for group in digest.spikes.groups for spike in (group.worst, group.latest)):
+        """From each state, since one forgets after an hour, and begins anew when zhtop does."""
+        state = moment.state(CPU)
+        counted = 0
+        if self.last and (moment.known.began or 0) <= (self.last.known.began or 0):
+            counted = self.last.state(CPU).spikes.total
+        self.spikes += max(state.spikes.total - counted, 0)
+        for spike in (spike for group in state.spikes.groups for spike in (group.worst, group.latest)):
             if spike.end >= self._from and (not self.longest_spike or spike.seconds >= self.longest_spike.seconds):
                 self.longest_spike = spike
-        for wait in (wait for core in digest.starvations for wait in (core.worst, core.latest)):
+        for wait in (wait for core in state.starvations for wait in (core.worst, core.latest)):
             if wait.end >= self._from:
                 self.longest_wait = max(self.longest_wait, wait.seconds)
 

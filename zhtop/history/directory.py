@@ -1,6 +1,7 @@
 """Records into a directory: rotates, clips the minutes around critical findings, and prunes its own files."""
 
 import errno
+import fcntl
 import os
 import time
 from collections.abc import Callable, Sequence
@@ -9,7 +10,8 @@ from zhtop.files import create_dated
 from zhtop.history.block import MemoryBlock, read_at
 from zhtop.history.index import SIGNATURE
 from zhtop.history.journal import BLOCK_SECONDS
-from zhtop.history.recording import CLIP, SEGMENT, Recording
+from zhtop.history.reader import last_time
+from zhtop.history.recording_files import CLIP, SEGMENT, RecordingFiles
 from zhtop.history.writer import FileWriter
 from zhtop.model.base import UserError
 
@@ -22,8 +24,6 @@ _PRUNE_SECONDS, _HEADROOM = 30, 1 / 16
 
 def _claim(path: str) -> int:
     """Makes the directory, and returns the descriptor that locks it."""
-    import fcntl
-
     if os.path.islink(path.rstrip("/")):  # root may be writing to a shared folder
         raise UserError(f"{path} is a link, and zhtop follows none to write; name the directory itself")
     try:
@@ -59,11 +59,11 @@ class DirectoryWriter:
         """When the newest recording here ends."""
         for name in self._own(SEGMENT.fullmatch)[:-4:-1]:
             try:
-                latest = Recording(os.path.join(self._path, name)).timeline.latest()
+                for block in reversed(RecordingFiles(os.path.join(self._path, name)).blocks):
+                    if end := last_time(block):
+                        return end
             except UserError, OSError:
                 continue
-            if latest:
-                return latest.sample.time
         return 0
 
     def write(self, blocks: Sequence[MemoryBlock]) -> None:

@@ -7,32 +7,18 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Raw
 
-from zhtop.model.base import Count, Record, Time, UserError
-from zhtop.model.sample import Sample
+from zhtop.model.base import Record, UserError
 
 MAGIC = b"\x28\xb5\x2f\xfd"
 HEAD, TICK, SUMMARY = range(3)
 MOST_FRAME_BYTES, MOST_BLOCK_BYTES = 8 << 20, 16 << 20
-_NIL = Raw(b"\xc0")
+NIL = Raw(b"\xc0")
 _MOST_FAILURES = 200
 _HAS_CHECKSUM = 0b100  # in the byte after the magic number
 _SETTINGS: dict[int, int] = {
     zstd.CompressionParameter.compression_level: 7,
     zstd.CompressionParameter.checksum_flag: True,
 }
-
-
-class Head(Record, frozen=True):
-    start: Time
-    digest_version: int
-    digest: Raw  # what the diagnosis knew before the block
-
-
-class Tick(Record, frozen=True):
-    number: Count  # within the block
-    repeats: Count  # bit n: field n of the Sample is as in the previous one, and is left at its default
-    sample: Sample
-    profile: Raw = _NIL
 
 
 class _Envelope(Record, frozen=True):
@@ -57,9 +43,6 @@ class FrameWriter:
         self._compressor = zstd.ZstdCompressor(options=_SETTINGS)
         self._encoder = msgspec.msgpack.Encoder()
         self.unpacked = 0
-
-    def pack(self, value: object) -> Raw:
-        return Raw(self._encoder.encode(value))
 
     def frame(self, kind: int, record: Record) -> bytes:
         payload = self._encoder.encode((kind, record))
@@ -108,5 +91,5 @@ def read_frames(data: bytes) -> Iterator[Frame]:
                 yield Frame(envelope.kind, envelope.body, start + 1)
             elif _is_bomb(view[start:]):
                 raise TooLarge
-            yield Frame(None, _NIL, start + bool(envelope))
+            yield Frame(None, NIL, start + bool(envelope))
         start = following

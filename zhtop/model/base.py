@@ -1,7 +1,7 @@
 """What all records share.
 
 Records are stored as msgpack arrays, so the order of their fields is the recording format:
-add a field at the end with a default, and never move or remove one.
+add a field at the end with a default, and never move or remove one. by_name.py is for those that grow often.
 The bounds below are checked when a recording is read.
 """
 

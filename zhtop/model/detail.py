@@ -1,12 +1,12 @@
 """Text that is fetched only while someone looks, and is never recorded, copied or saved."""
 
-from typing import Literal
-
 from zhtop.model.base import Record
 
 
 class Watch(Record, frozen=True):
-    kind: Literal["core", "task", "journal", "kernel_log", "blocked"]
+    """What the screen has open."""
+
+    kind: str
     name: str = ""
     number: int = 0
     time: float = 0

@@ -16,8 +16,7 @@ class Event(Record, frozen=True):
     seconds: Seconds | None = None  # how long it lasted, or had lasted when it was logged
     backlog: bool = False  # was in the kernel log before zhtop started
     count: Count = 1
-    # Filled in by the diagnosis; sources leave these alone.
-    severity: Count = INFO
+    severity: Count = INFO  # set by the diagnosis, not by sources
     first: Time | None = None  # of the repeats folded into this one
     cpus: Count = 1
 

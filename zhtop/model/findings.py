@@ -4,20 +4,6 @@ from msgspec import Struct
 
 from zhtop.model.base import Record
 
-KINDS = (
-    "memcg_leak",
-    "core_spike",
-    "starvation",
-    "nic_reset",
-    "nic_stall",
-    "crash_loop",
-    "kernel_stall",
-    "pressure",
-    "pid_exhaustion",
-    "nic_allowance",
-    "internal_error",
-)
-
 
 class Finding(Record, frozen=True):
     kind: str

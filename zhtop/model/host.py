@@ -35,18 +35,3 @@ class Vitals(Record, frozen=True):
     available_kib: Count | None = None
     percpu_kib: Count | None = None
     pressure: dict[str, Pressure] = {}  # noqa: RUF012 - msgspec copies it
-
-
-class Parent(Record, frozen=True):
-    pid: Count
-    comm: str
-    defunct: Count
-
-
-class Census(Record, frozen=True):
-    """The last finished pass of the slow sweep over /proc."""
-
-    at: Time
-    processes: Count
-    defunct: Count
-    parents: tuple[Parent, ...] = ()

@@ -5,38 +5,22 @@ from typing import Annotated
 from msgspec import Meta
 
 from zhtop.model.base import Record, Seconds, Time
-from zhtop.model.cgroups import Limits, Memcgs
 from zhtop.model.cpu import CpuTicks, Interrupts, Softirqs, Waits
 from zhtop.model.events import Event
-from zhtop.model.host import Census, Host, Vitals
-from zhtop.model.nics import NetPath, Nics
+from zhtop.model.host import Host, Vitals
+from zhtop.model.loops import Units
+from zhtop.model.memcgs import Memcgs
+from zhtop.model.network import NetPath, Nics
 from zhtop.model.profile import Profile
-from zhtop.model.units import Units
-
-# The names in --disable and in Sample.unavailable, with what cannot be examined without each.
-SOURCES = {
-    "cpus": "CPU time",
-    "sampling": "tasks and stacks",
-    "estimates": "estimated tasks",
-    "symbols": "function names",
-    "waits": "starvation",
-    "softirqs": "softirqs",
-    "interrupts": "interrupts",
-    "memcg": "memcgs",
-    "units": "units",
-    "nics": "NICs",
-    "kmsg": "kernel log",
-    "vitals": "memory pressure",
-    "network": "conntrack and TCP",
-    "census": "defunct processes",
-    "limits": "cgroup limits",
-}
+from zhtop.model.profile_codec import ProfilePacker, ProfileUnpacker
+from zhtop.model.tasks import Census, Limits
 
 
 class Sample(Record, frozen=True):
     """Covers `interval` seconds up to `time`.
 
     A slow source's last reading is repeated until it has a new one, so use a reading's own times for rates.
+    Fields are stored by name, so a new reading can go anywhere.
     """
 
     time: Time
@@ -63,13 +47,11 @@ class Sample(Record, frozen=True):
     def start(self) -> float:
         return self.time - self.interval
 
-    def pid_usage(self) -> list[tuple[str, int, int]]:
-        """Whose limit, the tasks under it, and the limit."""
-        usage = [(group.owner.label, group.pids, group.pids_max) for group in self.limits.groups] if self.limits else []
-        usage += [("the host", self.vitals.tasks, self.vitals.task_limit)] if self.vitals else []
-        return [(name, used, most) for name, used, most in usage if used and most]
-
     @property
     def held_up(self) -> bool:
         """zhtop did not get to run on time, so the interval is an average over a gap."""
         return self.interval > 2 * self.planned + 0.5
+
+
+# Readings that are stored by a packer and an unpacker of their own, since they are large and name much again.
+CODECS = {"profile": (ProfilePacker, ProfileUnpacker)}

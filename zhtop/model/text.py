@@ -116,3 +116,16 @@ def parse_duration(text: str) -> float:
     if not typed or len(typed) > 40 or _DURATION_PART.sub("", typed):
         raise ValueError(f"'{clean(text)}' is not a duration; write it like 30s, 5m, 12h or 7d")
     return sum(float(amount) * _SECONDS_IN[unit] for amount, unit in _DURATION_PART.findall(typed))
+
+
+def on_cores_in_all(count: int) -> str:
+    return f"on {count:,} cores in all" if count > 1 else ""
+
+
+def listed(*parts: str, separator: str = ", ") -> str:
+    """Joins those that are not empty."""
+    return separator.join(filter(None, parts))
+
+
+def spaced(seconds: float) -> str:
+    return f"every {duration(round(seconds) if seconds >= 5 else seconds)}"

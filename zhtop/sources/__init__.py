@@ -1,1 +1,1 @@
-"""One module per kernel interface: a thin read and a pure parser."""
+"""One module per kernel interface, under its subject: a thin read and a pure parser."""

@@ -1,6 +1,6 @@
 """Rises of counters that can restart or wrap."""
 
-from zhtop.model.nics import Counter
+from zhtop.model.network import Counter
 
 
 def rise(old: int | None, new: int | None) -> int | None:

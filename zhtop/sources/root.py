@@ -35,6 +35,11 @@ def _read_all(fd: int) -> bytes:
     return b"".join(chunks)
 
 
+def parse_integer(raw: bytes) -> int | None:
+    digits = raw.strip()
+    return int(digits) if digits.isdigit() and len(digits) < 20 else None
+
+
 def explain(error: OSError | Unavailable) -> str:
     if isinstance(error, Unavailable):
         return str(error)
@@ -79,8 +84,7 @@ class Root:
         return decode(self.optional(path).strip())
 
     def integer(self, path: str) -> int | None:
-        raw = self.optional(path).strip()
-        return int(raw) if raw.isdigit() and len(raw) < 20 else None
+        return parse_integer(self.optional(path))
 
     def listdir(self, path: str) -> list[str]:
         try:

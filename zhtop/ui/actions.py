@@ -2,12 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from zhtop.diagnosis import log
-from zhtop.diagnosis.digest import Moment
-from zhtop.history.trace import MODES
+from zhtop import theme
+from zhtop.diagnosis.cpu.heat import MODES
+from zhtop.diagnosis.tracker import Moment
 from zhtop.model.detail import Watch
+from zhtop.model.event_kinds import describe_event
 from zhtop.model.text import duration
-from zhtop.ui import keepsakes, theme
+from zhtop.ui import keepsakes
 from zhtop.ui.cursor import SPEEDS
 from zhtop.ui.palette import Palette
 from zhtop.ui.pane import View
@@ -76,7 +77,7 @@ class Actions:
             return
         self._cursor.pause_at(timeline.covering(mark.time))
         self._ui.chosen_cpu = self._ui.chosen_cpu if mark.cpu is None else mark.cpu
-        self._ui.tell(log.describe(mark))
+        self._ui.tell(describe_event(mark))
 
     def zoom(self, steps: int) -> None:
         self._cursor.change_zoom(steps, self._moment)

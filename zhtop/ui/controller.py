@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from zhtop.diagnosis.digest import Moment
-from zhtop.diagnosis.spikes import Spikes
+from zhtop.diagnosis.cpu.spikes import Spikes
+from zhtop.diagnosis.cpu.tracker import CPU
+from zhtop.diagnosis.tracker import Moment
 from zhtop.diagnosis.verdict import Verdict, diagnose
-from zhtop.history.trace import Trace
 from zhtop.model.base import UserError, describe
 from zhtop.model.detail import Watch
 from zhtop.model.events import Event
 from zhtop.model.faults import Contained
 from zhtop.model.findings import Thresholds
 from zhtop.model.profile import Task
+from zhtop.model.trace import Trace
 from zhtop.ui import attention
 from zhtop.ui.actions import Actions
 from zhtop.ui.canvas import Canvas
@@ -49,7 +50,7 @@ class Controller:
         self.chosen_cpu: int | None = None
         self.cpu: int | None = None  # the chosen core, or else the one that wants attention
         self.hottest: tuple[int | None, int] = (None, 0)
-        self.trace = Trace(0, 0, b"")
+        self.trace = Trace(0, 0, {})
         self.following = self.done = self.unfinished = False
         self.mouse = True
         self.prompt: Prompt | None = None
@@ -203,7 +204,7 @@ class Controller:
     def _look(self, moment: Moment) -> Verdict:
         if self._judged is None or self._judged[0] is not moment:
             self._judged, self.trace = (moment, diagnose(moment, self._limits)), self.feed.timeline.trace(moment)
-        self.hottest, spikes = attention.hottest(self.trace, self.mode), moment.digest.spikes
+        self.hottest, spikes = attention.hottest(self.trace, self.mode), moment.state(CPU).spikes
         wanted = attention.wanted_core(moment, self.mode, *self.hottest)
         self.cpu = wanted if self.chosen_cpu is None else self.chosen_cpu
         if self.following and self.cursor.playing:

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from zhtop.diagnosis.digest import Moment
-from zhtop.history.timeline import Timeline
-from zhtop.history.trace import Trace
+from zhtop.diagnosis.tracker import Moment
+from zhtop.model.trace import Trace
+from zhtop.timeline.timeline import Timeline
 
 ZOOMS = (0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60, 120, 300, 600, 1800, 3600, 10800, 43200, 86400)
 SPEEDS = (0.25, 0.5, 1, 2, 5, 10, 30, 60)

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from zhtop.history.timeline import Timeline
 from zhtop.model.detail import Detail, Watch
+from zhtop.timeline.timeline import Timeline
 
 
 class Feed(Protocol):

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from zhtop.diagnosis.digest import Moment
+from zhtop.diagnosis.cpu.usage import Usage
+from zhtop.diagnosis.tracker import Moment
 from zhtop.diagnosis.verdict import Verdict
-from zhtop.history.tally import Tally
 from zhtop.model import times
 from zhtop.model.base import UserError, describe
 from zhtop.model.detail import Detail, Watch
@@ -47,7 +47,7 @@ class Frame:
     watch: Watch | None = None
     unfinished: bool = False
     deadline: float = field(default_factory=lambda: monotonic() + WORK_SECONDS)
-    _tallies: dict[int | None, Tally] = field(default_factory=dict)
+    _tallies: dict[int | None, Usage] = field(default_factory=dict)
 
     @property
     def sample(self) -> Sample:
@@ -59,7 +59,7 @@ class Frame:
     def axis(self, columns: int) -> Axis:
         return self.ui.cursor.axis(columns, self.moment, self.deadline)
 
-    def tally(self, cpu: int | None) -> Tally:
+    def tally(self, cpu: int | None) -> Usage:
         if cpu not in self._tallies:
             self._tallies[cpu] = self.ui.tallies.get(self.ui, cpu, *self.ui.cursor.span(self.moment), self.deadline)
             self.unfinished |= self.ui.tallies.progress < 1

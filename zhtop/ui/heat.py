@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 
-from zhtop.history.trace import LEVEL_FLOORS, heat_level
+from zhtop.model.trace import LEVEL_FLOORS, heat_level
 from zhtop.ui.canvas import Canvas, Rect, Span
 
 BARS = " ▁▂▃▄▅▆▇█"

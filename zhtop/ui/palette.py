@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rich.color import Color, ColorSystem
 
-from zhtop.ui.theme import Theme
+from zhtop.theme import Theme
 
 _SYSTEMS = {"truecolor": ColorSystem.TRUECOLOR, "256": ColorSystem.EIGHT_BIT, "standard": ColorSystem.STANDARD}
 _ASCII = {

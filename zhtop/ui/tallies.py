@@ -4,8 +4,8 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from zhtop.diagnosis.digest import Moment
-from zhtop.history.tally import Tally
+from zhtop.diagnosis.cpu.usage import Usage
+from zhtop.diagnosis.tracker import Moment
 
 if TYPE_CHECKING:
     from zhtop.ui.controller import Controller
@@ -16,14 +16,14 @@ _SHORT_SPAN = 10.0
 class Tallies:
     def __init__(self) -> None:
         self._key: tuple[int | None, float, float, bool] | None = None
-        self._tally = Tally()
+        self._tally = Usage()
         self._rest: Iterator[Moment | None] = iter(())
         self.progress = 1.0
 
-    def get(self, ui: Controller, cpu: int | None, start: float, end: float, deadline: float) -> Tally:
+    def get(self, ui: Controller, cpu: int | None, start: float, end: float, deadline: float) -> Usage:
         drilled_in = ui.depth > 0  # the overview shows no interrupts, and is drawn all day
         if (key := (cpu, start, end, drilled_in)) != self._key:
-            self._key, self._tally, self._rest = key, Tally(cpu, drilled_in), ui.feed.timeline.gradually(start, end)
+            self._key, self._tally, self._rest = key, Usage(cpu, drilled_in), ui.feed.timeline.gradually(start, end)
             self.progress = 0
         for moment in self._rest:
             if moment:

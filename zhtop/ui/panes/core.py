@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from zhtop.history.trace import MODES
+from zhtop.diagnosis.cpu.heat import MODES, heat_percent
+from zhtop.diagnosis.cpu.tracker import CPU
 from zhtop.model.text import compact, duration, percent, ranges
 from zhtop.ui.canvas import Rect, Span
 from zhtop.ui.frame import Frame
@@ -30,7 +31,7 @@ class ModePlot(Pane):
         return f"cpu{self._cpu}" + (f" · node {nodes[0]}" if nodes else "") + " · offline" * bool(offline)
 
     def note(self, frame: Frame) -> Sequence[Span]:
-        values = ((name, style, frame.ui.trace.percent(MODES.index(name), self._cpu)) for name, style in _SERIES)
+        values = ((name, style, heat_percent(frame.ui.trace, MODES.index(name), self._cpu)) for name, style in _SERIES)
         return [(f"{'  ' * bool(n)}■ {name} {percent(value)}", style) for n, (name, style, value) in enumerate(values)]
 
     def draw(self, frame: Frame, area: Rect) -> None:
@@ -38,7 +39,7 @@ class ModePlot(Pane):
         series = []
         for name, style in _SERIES:
             mode = MODES.index(name)
-            values = [trace.percent(mode, self._cpu) if trace else None for trace in axis.columns]
+            values = [heat_percent(trace, mode, self._cpu) if trace else None for trace in axis.columns]
             if name == "system" or max(value or 0 for value in values) >= _WORTH_A_LINE:
                 series.append((values, style))
         draw_plot(frame, area, axis, series, (0, 100), percent)
@@ -73,7 +74,7 @@ class Dependants(Pane):
         """Who held the core is known for the waits that the diagnosis keeps. The span's busiest task may be another."""
         start, end = frame.ui.cursor.span(frame.moment)
         start -= frame.sample.interval  # a sample covers the time before it
-        cores = (core for core in frame.moment.digest.starvations if core.latest.cpu == self._cpu)
+        cores = (core for core in frame.moment.state(CPU).starvations if core.latest.cpu == self._cpu)
         waits = (wait for core in cores for wait in (core.worst, core.current, core.latest))
         longest = max((w for w in waits if w.end > start and w.start < end), key=lambda w: w.seconds, default=None)
         if longest and longest.behind:

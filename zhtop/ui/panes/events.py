@@ -3,8 +3,9 @@
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
-from zhtop.diagnosis import log
+from zhtop.diagnosis.trackers import time_line
 from zhtop.model.detail import Watch
+from zhtop.model.event_kinds import describe_event, describe_repeats
 from zhtop.model.events import Event
 from zhtop.ui.canvas import Rect, Span
 from zhtop.ui.frame import SEVERITY_STYLES, Frame
@@ -30,8 +31,8 @@ class EventTable(Table[Event]):
         return [("l raw kernel log", "dim")] * self.focused
 
     def inputs(self, frame: Frame) -> object:
-        digest, sample = frame.moment.digest, frame.sample
-        return digest.log, digest.spikes.groups, digest.starvations, sample.unavailable, sample.skew, sample.time // 600
+        sample = frame.sample
+        return time_line(frame.moment.known), sample.unavailable, sample.skew, sample.time // 600
 
     def identity(self, row: Event) -> Hashable:
         return row.kind, row.subject, row.first or row.time
@@ -46,13 +47,13 @@ class EventTable(Table[Event]):
         return super().press(key, ui)
 
     def draw(self, frame: Frame, area: Rect) -> None:
-        rows = [event for event in frame.moment.digest.entries() if self._cpu in (None, event.cpu)]
+        rows = [event for event in time_line(frame.moment.known) if self._cpu in (None, event.cpu)]
         far = any(abs(frame.sample.time - event.time) > 12 * 3600 for event in rows)
         columns = (
             Column("", 14 if far else 8, lambda event: (frame.clock(event.time), "dim"), lambda event: event.time),
             Column("", 2, lambda event: (("·", "!", "!!")[event.level], f"*{SEVERITY_STYLES[event.level]}")),
             Column("", 11, lambda event: (event.kind.replace("_", " "), SEVERITY_STYLES[event.level]), drop=2),
-            Column("", 56, lambda event: (log.describe(event), "*text" if event.kind == "note" else "text"), grow=1),
-            Column("", 22, lambda event: (log.repeats(event), "dim"), lambda event: event.count, drop=1),
+            Column("", 56, lambda event: (describe_event(event), "*text" if event.kind == "note" else "text"), grow=1),
+            Column("", 22, lambda event: (describe_repeats(event), "dim"), lambda event: event.count, drop=1),
         )
         self.table(frame, area, columns, rows, "Nothing has happened yet.")

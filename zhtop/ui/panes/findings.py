@@ -39,7 +39,7 @@ def _entries(frame: Frame) -> list[Entry]:
 
 
 def _all_clear(frame: Frame) -> str:
-    missing = not_examined(frame.sample)
+    missing = not_examined(frame.moment)
     return f"No findings. Not examined: {', '.join(missing)} (6 says why)" if missing else "No findings."
 
 
@@ -115,7 +115,7 @@ class FindingDetail(Scrolling):
 
     def draw(self, frame: Frame, area: Rect) -> None:
         row, width = self._chosen(frame), area.width
-        missing = [f"{what}: {why}" for what, why in not_examined(frame.sample).items()]
+        missing = [f"{what}: {why}" for what, why in not_examined(frame.moment).items()]
         sections = [_section("not examined", missing, "dim", "· ", width)]
         if row:
             summary = [[(part, f"*{SEVERITY_STYLES[row.severity]}")] for part in wrap(row.summary, width)]

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
-from zhtop.history.trace import MODES, heat_level
+from zhtop.diagnosis.cpu.heat import MODES, heat_percent, heat_row
 from zhtop.model.sample import Sample
 from zhtop.model.text import percent
+from zhtop.model.trace import heat_level
 from zhtop.ui import heat
 from zhtop.ui.canvas import Rect, Span
 from zhtop.ui.frame import Frame
@@ -128,7 +129,7 @@ class CoreGrid(Pane):
             return ()
         spans = [("hottest ", "dim"), (f"cpu{hottest} {value}%", f"*{heat.text_style(value).lstrip('*')}")]
         if (cpu := frame.ui.cpu) is not None and cpu != hottest:
-            spans.append((f"  [cpu{cpu} {percent(frame.ui.trace.percent(frame.ui.mode, cpu))}]", "accent"))
+            spans.append((f"  [cpu{cpu} {percent(heat_percent(frame.ui.trace, frame.ui.mode, cpu))}]", "accent"))
         return spans
 
     def draw(self, frame: Frame, area: Rect) -> None:
@@ -136,7 +137,7 @@ class CoreGrid(Pane):
         if ticks is None or (MODES[ui.mode] == "waiting" and frame.sample.waits is None):
             frame.missing(area, "waits" if ticks else "cpus")
             return
-        values = ui.trace.row(ui.mode)
+        values = heat_row(ui.trace, ui.mode)
         self._plan = layout = plan(nodes_of(frame.sample), area.width, area.height)
         for y, node, first in layout.labels:
             canvas.put(area.x, area.y + y, first, "dim")
@@ -161,7 +162,7 @@ class CoreGrid(Pane):
         canvas.on_click(area, partial(self._click, ui, area))
 
     def _draw_large(self, frame: Frame, area: Rect, cpu: int, offline: bool) -> None:
-        canvas, profile, value = frame.canvas, frame.sample.profile, frame.ui.trace.percent(frame.ui.mode, cpu)
+        canvas, profile, value = frame.canvas, frame.sample.profile, heat_percent(frame.ui.trace, frame.ui.mode, cpu)
         style = heat.tile_style(value) if value and heat_level(value) else "text/heat0"
         if self.marked is not None:
             style = "*_ink/accent" if cpu in self.marked else "faint"
@@ -195,7 +196,7 @@ class CoreGrid(Pane):
                 if ui.chosen_cpu in tile.cpus:
                     ui.open_core()
                 else:
-                    ui.chosen_cpu = max(tile.cpus, key=lambda cpu: ui.trace.percent(ui.mode, cpu) or 0)
+                    ui.chosen_cpu = max(tile.cpus, key=lambda cpu: heat_percent(ui.trace, ui.mode, cpu) or 0)
 
     def press(self, key: str, ui: Controller) -> bool:
         tiles = self._plan.tiles

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
-from zhtop.history.trace import MODES, Trace
+from zhtop.diagnosis.cpu.heat import MODES, heat_row
 from zhtop.model.text import duration
+from zhtop.model.trace import Trace
 from zhtop.ui import heat
 from zhtop.ui.canvas import Rect, Span
 from zhtop.ui.frame import Frame
@@ -62,9 +63,9 @@ class HeatHistory(Pane):
         if fresh is None:
             fresh, peaks = traces[:-2], bytes(count)
         if fresh:
-            peaks = bytes(map(max, peaks, *(trace.row(mode).ljust(count, b"\0") for trace in fresh)))
+            peaks = bytes(map(max, peaks, *(heat_row(trace, mode).ljust(count, b"\0") for trace in fresh)))
         self._peaks = key, peaks, traces
-        return bytes(map(max, peaks, peaks, *(trace.row(mode).ljust(count, b"\0") for trace in traces[-2:])))
+        return bytes(map(max, peaks, peaks, *(heat_row(trace, mode).ljust(count, b"\0") for trace in traces[-2:])))
 
     def _rows(self, columns: list[Trace | None], layout: Bands, mode: int) -> list[bytes]:
         if (layout, mode) != (self._bands, self._mode) or len(self._reduced) > 2 * len(columns):
@@ -72,7 +73,7 @@ class HeatHistory(Pane):
         blank, reduced, table = bytes(len(layout)), self._reduced, []
         for trace in columns:
             if trace and id(trace) not in reduced:
-                row = trace.row(mode)
+                row = heat_row(trace, mode)
                 reduced[id(trace)] = trace, bytes([max(row[band.start : band.stop], default=0) for band in layout])
             table.append(reduced[id(trace)][1] if trace else blank)
         flat = b"".join(table)

@@ -3,9 +3,11 @@
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
-from zhtop.diagnosis import cadence, trend
-from zhtop.diagnosis.ledger import Maker
-from zhtop.diagnosis.rules.leak import lifetime_rate
+from zhtop.diagnosis import cadence
+from zhtop.diagnosis.memcgs import trend
+from zhtop.diagnosis.memcgs.ledger import Maker
+from zhtop.diagnosis.memcgs.rules import lifetime_rate
+from zhtop.diagnosis.memcgs.tracker import MEMCGS
 from zhtop.model.text import compact, growth, number, size
 from zhtop.ui.canvas import Rect, Span
 from zhtop.ui.frame import SEVERITY_STYLES, Frame
@@ -26,7 +28,7 @@ def dying_span(frame: Frame) -> Span:
 
 
 def _figures(frame: Frame) -> list[list[Span]]:
-    memcg, grown = frame.sample.memcg, trend.growth(frame.moment.digest.trend)
+    memcg, grown = frame.sample.memcg, trend.growth(frame.moment.state(MEMCGS).trend)
     assert memcg
     dying, style = dying_span(frame)
     width = max(len(dying), len(number(memcg.live)))
@@ -40,7 +42,7 @@ def _figures(frame: Frame) -> list[list[Span]]:
     ]
 
 
-def _limits(values: Sequence[int | None]) -> tuple[int, int]:
+def _limits(values: Sequence[float | None]) -> tuple[float, float]:
     known = [value for value in values if value is not None] or [0]
     low, high = min(known), max(known)
     pad = max(8 - (high - low), 1)
@@ -69,10 +71,10 @@ class MemcgSummary(Pane):
         if area.height < 1 or area.width < 8:
             return
         axis = frame.axis(area.width - margin)
-        values = [trace.dying if trace else None for trace in axis.columns]
+        values = [trace.number("dying") if trace else None for trace in axis.columns]
         low, high = _limits(values)
         heights = {
-            value: 1 + (value - low) * (8 * area.height - 1) // (high - low)
+            value: 1 + int((value - low) * (8 * area.height - 1) // (high - low))
             for value in set(values)
             if value is not None
         }
@@ -104,7 +106,7 @@ class MemcgPlot(Pane):
 
     def draw(self, frame: Frame, area: Rect) -> None:
         axis = frame.axis(max(area.width - LABEL_WIDTH, 1))
-        values = [getattr(trace, self._which) if trace else None for trace in axis.columns]
+        values = [trace.number(self._which) if trace else None for trace in axis.columns]
         if any(value is not None for value in values):
             draw_plot(
                 frame, area, axis, [(values, "panes1" if self._which == "dying" else "panes0")], _limits(values), _label
@@ -177,5 +179,7 @@ class MakerTable(Table[Maker]):
             Column("last", 9, lambda maker: (frame.clock(maker.last), "dim"), lambda maker: maker.last, drop=4),
             Column(" verdict", 16, lambda maker: (f" {verdict(maker)[0]}", verdict(maker)[1])),
         )
-        makers = sorted(frame.moment.digest.ledger.makers.values(), key=lambda maker: (-maker.leaked, -maker.removed))
+        makers = sorted(
+            frame.moment.state(MEMCGS).ledger.makers.values(), key=lambda maker: (-maker.leaked, -maker.removed)
+        )
         self.table(frame, area, columns, makers, "No cgroup was made or removed while zhtop watched.")

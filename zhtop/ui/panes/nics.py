@@ -3,7 +3,10 @@
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from zhtop.model.nics import Counter, Nic, Queue
+from zhtop.diagnosis.cpu.tracker import CPU
+from zhtop.diagnosis.log.tracker import LOG
+from zhtop.diagnosis.network.tracker import NETWORK, resets_of
+from zhtop.model.network import Counter, Nic, Queue
 from zhtop.model.text import UNKNOWN, compact, number, plural, ranges, size
 from zhtop.ui.canvas import Rect, Span
 from zhtop.ui.frame import Frame
@@ -23,16 +26,16 @@ class Row(NamedTuple):
 
 
 def _resets(frame: Frame, nic: Nic) -> int:
-    return frame.moment.resets(nic)[0] or 0
+    return resets_of(nic, frame.moment)[0] or 0
 
 
 def _troubles(frame: Frame) -> dict[tuple[str, int | None], str]:
-    digest, now = frame.moment.digest, frame.sample.time
+    now = frame.sample.time
     troubles: dict[tuple[str, int | None], str] = {}
-    for core in digest.starvations:
+    for core in frame.moment.state(CPU).starvations:
         if core.latest.severity() and now - core.latest.end < _STALL_SHOWN:
             troubles.update(dict.fromkeys(core.latest.queues, "STARVED" if core.latest.ongoing else "starved"))
-    for event in digest.log:
+    for event in frame.moment.state(LOG).entries:
         if event.kind in ("nic_stall", "nic_reset") and now - event.time < _STALL_SHOWN:
             troubles[event.subject, event.queue] = "STALLED" if event.kind == "nic_stall" else "RESET"
     return troubles
@@ -88,7 +91,7 @@ class NicTable(Table[Nic]):
 
     def draw(self, frame: Frame, area: Rect) -> None:
         def resets(nic: Nic) -> Span:
-            count, reasons = frame.moment.resets(nic)
+            count, reasons = resets_of(nic, frame.moment)
             why = ", ".join(f"{reason} {times}" for reason, times in reasons.items())
             return f" {number(count)}" + f" ({why})" * bool(why), "*critical" if count else "dim"
 
@@ -121,7 +124,7 @@ class QueueTable(Table[Row]):
         return (
             sample.nics,
             sample.unavailable,
-            frame.moment.digest.resets,
+            frame.moment.state(NETWORK).resets,
             _troubles(frame),
             self._nics and self._nics.selected,
         )
@@ -136,7 +139,7 @@ class QueueTable(Table[Row]):
     def note(self, frame: Frame) -> Sequence[Span]:
         if (nic := self._nic(frame)) is None:
             return ()
-        resets, drops = frame.moment.resets(nic)[0], _rising(nic.drops, nic.seconds)
+        resets, drops = resets_of(nic, frame.moment)[0], _rising(nic.drops, nic.seconds)
         spans = [("resets ?" if resets is None else plural(resets, "reset"), "*critical" if resets else "dim")]
         spans += [(f"  over {name}", "*warning") for name, counter in nic.allowances.items() if counter.rise]
         return [*spans, (f"  drops {drops[0]}", drops[1].replace("text", "dim"))]

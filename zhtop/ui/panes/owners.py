@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
-from zhtop.history.tally import Share, Tally
+from zhtop.diagnosis.cpu.usage import Share, Usage
 from zhtop.model.profile import Task
 from zhtop.model.text import UNKNOWN, number, percent, ranges
 from zhtop.ui.canvas import Rect, Span
@@ -72,7 +72,7 @@ class OwnerTable(ShareTable):
         inside = all(level.key(task) == level.key(opened) for level, opened in self._within)
         return self._level.key(task) if inside else None
 
-    def _rows_of(self, tally: Tally) -> list[Share]:
+    def _rows_of(self, tally: Usage) -> list[Share]:
         state = tally, tally.seconds, self._level, len(self._within)
         if state != self._grouped[0]:
             rows = [share for name, share in tally.grouped(self._group_of).items() if name is not None]

@@ -4,7 +4,8 @@ from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from zhtop.diagnosis import cadence
-from zhtop.diagnosis.rules.loops import recreated
+from zhtop.diagnosis.loops.rules import recreated
+from zhtop.diagnosis.loops.tracker import LOOPS
 from zhtop.model.detail import Watch
 from zhtop.model.text import compact, number, plural
 from zhtop.ui.canvas import Rect, Span
@@ -35,9 +36,12 @@ class RestartTable(Table[Row]):
         return [(plural(units.services, "service") if units else "no systemd data", "dim")]
 
     def inputs(self, frame: Frame) -> object:
-        digest = frame.moment.digest
         # Rates fall off with time, so with any on show it is drawn anew.
-        return None if digest.restarts or recreated(digest) else (frame.sample.units, frame.sample.unavailable)
+        return (
+            None
+            if frame.moment.state(LOOPS).restarts or recreated(frame.moment.known)
+            else (frame.sample.units, frame.sample.unavailable)
+        )
 
     def identity(self, row: Row) -> Hashable:
         return row.name
@@ -49,12 +53,13 @@ class RestartTable(Table[Row]):
             ui.show("2")
 
     def draw(self, frame: Frame, area: Rect) -> None:
-        sample, digest = frame.sample, frame.moment.digest
+        sample = frame.sample
+        restarts = frame.moment.state(LOOPS).restarts
         rows = [
             Row(
                 u.name,
                 "unit",
-                cadence.per_minute(digest.restarts.get(u.name, ()), sample.time),
+                cadence.per_minute(restarts.get(u.name, ()), sample.time),
                 u.restarts,
                 u.sub,
                 u.exit or u.result,
@@ -70,7 +75,7 @@ class RestartTable(Table[Row]):
                 "recreated",
                 "",
             )
-            for m in recreated(digest)
+            for m in recreated(frame.moment.known)
         ]
         looping = {finding.subject for finding in frame.verdict.findings if finding.kind == "crash_loop"}
         rows.sort(key=lambda row: (row.name not in looping, -(row.rate or 0), -(row.restarts or 0)))

@@ -3,9 +3,9 @@
 import zlib
 from collections.abc import Callable, Sequence
 
-from zhtop.diagnosis.causes import cause_of, top_function, top_functions
-from zhtop.history import flame
-from zhtop.history.tally import Share, all_stacks
+from zhtop.diagnosis.cpu import flame
+from zhtop.diagnosis.cpu.causes import cause_of, top_function, top_functions
+from zhtop.diagnosis.cpu.usage import Share, all_stacks
 from zhtop.model.profile import NO_SYMBOLS, Stack
 from zhtop.model.text import percent, plural
 from zhtop.ui import heat

@@ -3,8 +3,9 @@
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
+from zhtop.diagnosis.tasks.rules import pid_usage
 from zhtop.model.detail import Watch
-from zhtop.model.host import Parent
+from zhtop.model.tasks import Parent
 from zhtop.model.text import duration, number, percent
 from zhtop.ui import heat
 from zhtop.ui.canvas import Rect, Span
@@ -15,7 +16,7 @@ from zhtop.ui.table import Column, Table
 if TYPE_CHECKING:
     from zhtop.ui.controller import Controller
 
-Usage = tuple[str, int, int]
+PidUse = tuple[str, int, int]
 
 
 class DefunctTable(Table[Parent]):
@@ -45,17 +46,17 @@ class DefunctTable(Table[Parent]):
         self.table(frame, area, columns, census.parents, "No process is defunct.")
 
 
-class PidTable(Table[Usage]):
+class PidTable(Table[PidUse]):
     colour = "panes2"
 
     def title(self, frame: Frame) -> str:
         return "tasks against PID limits"
 
-    def identity(self, row: Usage) -> Hashable:
+    def identity(self, row: PidUse) -> Hashable:
         return row[0]
 
     def draw(self, frame: Frame, area: Rect) -> None:
-        def share(row: Usage) -> float:
+        def share(row: PidUse) -> float:
             return 100 * row[1] / row[2]
 
         columns = (
@@ -65,7 +66,7 @@ class PidTable(Table[Usage]):
             Column("used", 5, lambda row: (percent(share(row)), heat.text_style(share(row))), share),
             Column("", 12, lambda row: (heat.meter(share(row), 12), "panes2"), drop=1),
         )
-        rows = sorted(frame.sample.pid_usage(), key=share, reverse=True)
+        rows = sorted(pid_usage(frame.sample), key=share, reverse=True)
         self.table(
             frame, area, columns, rows, f"not known: {frame.sample.unavailable.get('vitals', 'no limit was read')}"
         )

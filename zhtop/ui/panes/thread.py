@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from time import monotonic
 from typing import NamedTuple
 
-from zhtop.diagnosis.digest import Moment
-from zhtop.history.columns import covered
-from zhtop.history.tally import Share
+from zhtop.diagnosis.cpu.usage import Share
+from zhtop.diagnosis.tracker import Moment
 from zhtop.model.detail import Watch
 from zhtop.model.profile import Profile, Task
 from zhtop.model.text import UNKNOWN, number, percent, ranges
+from zhtop.timeline.columns import covered
 from zhtop.ui.canvas import Rect, Span
 from zhtop.ui.frame import Frame
 from zhtop.ui.pane import Pane

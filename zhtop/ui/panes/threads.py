@@ -3,8 +3,8 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import TYPE_CHECKING
 
-from zhtop.diagnosis.causes import top_function
-from zhtop.history.tally import Share, Tally
+from zhtop.diagnosis.cpu.causes import top_function
+from zhtop.diagnosis.cpu.usage import Share, Usage
 from zhtop.model.detail import Watch
 from zhtop.model.profile import REAL_TIME, Task
 from zhtop.model.text import UNKNOWN, duration, percent
@@ -23,7 +23,7 @@ def thread_of(task: Task) -> Hashable:
     return task.tid, task.comm
 
 
-def span_note(frame: Frame, tally: Tally) -> list[Span]:
+def span_note(frame: Frame, tally: Usage) -> list[Span]:
     cursor = frame.ui.cursor
     if frame.unfinished:
         return [(f"reading {frame.ui.tallies.progress:.0%}", "warning")]
@@ -35,7 +35,7 @@ def span_note(frame: Frame, tally: Tally) -> list[Span]:
 class ShareTable(Table[Share]):
     sort_keys = {"P": "cpu%", "K": "kernel", "U": "user", "N": "tid"}  # noqa: RUF012
 
-    def _share_columns(self, tally: Tally) -> list[Column]:
+    def _share_columns(self, tally: Usage) -> list[Column]:
         mark = "~" * tally.estimated
 
         def column(title: str, seconds: Callable[[Share], float], drop: int) -> Column:
@@ -52,7 +52,7 @@ class ShareTable(Table[Share]):
             column("kernel", lambda share: share.kernel_time, 1),
         ]
 
-    def _explain(self, frame: Frame, area: Rect, tally: Tally) -> Rect:
+    def _explain(self, frame: Frame, area: Rect, tally: Usage) -> Rect:
         """Says under the rows what they leave out, and returns the room that remains."""
         unavailable = frame.sample.unavailable
         hidden = tally.percent(tally.busy_time - sum(share.time for share in tally.shares.values()))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from zhtop.diagnosis.memcgs.tracker import MEMCGS
 from zhtop.ui.canvas import Rect
 from zhtop.ui.frame import Frame
 from zhtop.ui.pane import Layout, View
@@ -33,7 +34,7 @@ class MemcgView(View):
         facts, plots = top.left(min(max(top.width // 4, 30), 50) if top.width > 60 else top.width)
         dying, live = plots.left(plots.width * 2 // 3 if plots.width > 110 else plots.width)
         makers, advice = area.top(
-            min(len(frame.moment.digest.ledger.makers) + 3, area.height // 2)
+            min(len(frame.moment.state(MEMCGS).ledger.makers) + 3, area.height // 2)
             if leaking and area.height > 11
             else area.height
         )

@@ -1,0 +1,1 @@
+"""Spikes, and who was kept waiting by them."""

@@ -1,0 +1,1 @@
+"""Dying memory cgroups, and who leaks them."""

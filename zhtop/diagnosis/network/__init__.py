@@ -1,0 +1,1 @@
+"""NIC stalls, resets and allowances."""

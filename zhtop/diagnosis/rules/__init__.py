@@ -1,1 +1,0 @@
-"""One function per kind of finding. docs/findings.md lists each rule."""

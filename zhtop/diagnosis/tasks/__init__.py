@@ -1,0 +1,1 @@
+"""Limits on the number of tasks."""

@@ -1,0 +1,1 @@
+"""Cores, and who ran on them."""

@@ -1,0 +1,1 @@
+"""The cores: their ticks, interrupts and waits, and what ran on them."""

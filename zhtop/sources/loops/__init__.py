@@ -1,0 +1,1 @@
+"""systemd's units, over the system bus."""

@@ -1,1 +1,0 @@
-"""systemd, over the system bus."""
