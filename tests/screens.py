@@ -5,7 +5,8 @@ from zhtop.commands.replay import ReplayFeed
 from zhtop.model.findings import Thresholds
 from zhtop.timeline.recording import Recording
 from zhtop.ui.controller import Controller
-from zhtop.ui.palette import Palette, Terminal
+from zhtop.ui.kit.palette import Palette, Terminal
+from zhtop.ui.kit.requests import Ask
 
 
 def controller(feed, size=(120, 40), look="dark", terminal=("truecolor", False)):
@@ -21,9 +22,15 @@ def replay(path, size=(120, 40), at=None, **looks):
 
 
 def press(ui, keys=""):
-    """Presses the keys, drawing after each as the app does, and returns the last frame."""
+    """Presses the keys, drawing after each as the app does, and returns the last frame.
+
+    The word after a key that asks a question is its answer. ui/test_dialogs.py types into the real prompt.
+    """
     for key in (None, *keys.split()):
-        if key:
+        if isinstance(question := ui.dialog, Ask):
+            ui.dialog = None
+            ui.answer(question, key)
+        elif key:
             ui.press(key)
         canvas = ui.draw()
         while ui.unfinished:

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from tests.screens import press, replay
 from zhtop.commands.demo import PATH
-from zhtop.ui.picture import svg
+from zhtop.ui.compose import compose
+from zhtop.ui.kit.picture import svg
 
 FOLDER = Path(__file__).parents[1] / "screenshots"
 # A name, the size, the keys, seconds from the end of the worst spike, and the looks.
@@ -29,7 +30,7 @@ def main():
         spike = ui.feed.timeline.worst_spike()
         ui.cursor.time = spike.time + spike.seconds + offset
         press(ui, keys)
-        picture = svg(ui.draw(shareable=True), ui.palette)
+        picture = svg(compose(ui, shareable=True), ui.palette)
         subprocess.run(["rsvg-convert", "--output", FOLDER / f"{name}.png"], input=picture.encode(), check=True)
 
 

@@ -14,7 +14,7 @@ from zhtop.history.journal import BLOCK_SECONDS
 from zhtop.history.recorder import Recorder
 from zhtop.model.findings import Thresholds
 from zhtop.timeline.journal import DiagnosingJournal
-from zhtop.ui.delta import delta
+from zhtop.ui.kit.delta import delta
 
 WARM_UP = 70
 

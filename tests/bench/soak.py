@@ -20,7 +20,7 @@ from zhtop.export.metrics import Metrics
 from zhtop.history.recorder import BACKLOG_SECONDS, Recorder
 from zhtop.model.findings import Thresholds
 from zhtop.timeline.journal import DiagnosingJournal
-from zhtop.ui.delta import delta
+from zhtop.ui.kit.delta import delta
 
 HOUR, DAY, READINGS = 3600, 86400, 7
 CHANGING = {"cores": 2, "queues": 2, "cgroups": 20, "interrupts": 4, "ever_new": True}

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.support import put
 from zhtop import settings, theme
 from zhtop.commands import values
-from zhtop.ui.palette import Palette, Terminal
+from zhtop.ui.kit.palette import Palette, Terminal
 
 TYPED = st.lists(st.sampled_from([*"0159.,-+ kmgsh٣²", "cpu", "ib", "9" * 400, "nan"]), max_size=6).map("".join)
 KEYS = st.sampled_from(["theme", "interval", "history", "thresholds", "thresholds.wait_warning", "heat", "text", "x"])

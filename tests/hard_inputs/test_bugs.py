@@ -15,8 +15,8 @@ PARTS = (
     "zhtop.history.writer.FileWriter.write",
 )
 SCREEN_PARTS = (
-    "zhtop.ui.panes.memcgs.MemcgSummary.draw",
-    "zhtop.ui.panes.events.EventTable.inputs",
+    "zhtop.ui.memcgs.panes.MemcgSummary.draw",
+    "zhtop.ui.log.panes.EventTable.inputs",
     "zhtop.ui.compose.draw_header",
     "zhtop.ui.compose.draw_footer",
 )
@@ -36,7 +36,7 @@ def test_on_the_screen(tree, tmp_path, part):
     assert "hunter2" not in zhtop("json", tmp_path / "a.zht").stdout
 
 
-@pytest.mark.parametrize("part", ["zhtop.ui.attention.hottest", "zhtop.collector.collector.Collector.start"])
+@pytest.mark.parametrize("part", ["zhtop.ui.cpu.default_core.hottest", "zhtop.collector.collector.Collector.start"])
 def test_with_nothing_to_draw_the_traceback_is_the_screen(tree, part):
     with Terminal(*altered.program("bug", part), "--root", tree) as terminal:
         terminal.ready().shows("internal error: ValueError; q quits", "Traceback")

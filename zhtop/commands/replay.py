@@ -1,5 +1,7 @@
 """zhtop replay"""
 
+__lazy_modules__ = ["zhtop.ui.terminal"]
+
 import os
 import time
 from argparse import Namespace
@@ -13,8 +15,8 @@ from zhtop.model.base import UserError
 from zhtop.model.detail import Detail, Watch
 from zhtop.settings import Settings
 from zhtop.timeline.recording import Recording
-from zhtop.ui import terminal
 from zhtop.ui.controller import Controller
+from zhtop.ui.terminal import run as run_in_terminal
 
 _POLL_SECONDS = 0.35
 
@@ -62,7 +64,7 @@ def open_screen(options: Namespace, config: Settings, recording: Recording, foll
 def show(ui: Controller) -> int:
     require_terminal()
     errors.show_with(None)
-    return terminal.run(ui, lambda: None)
+    return run_in_terminal(ui, lambda: None)
 
 
 def _await_first_sample(recording: Recording, follow: bool) -> None:

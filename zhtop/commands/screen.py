@@ -10,7 +10,7 @@ from zhtop.model.base import UserError
 from zhtop.settings import Settings
 from zhtop.ui.controller import Controller
 from zhtop.ui.feed import Feed
-from zhtop.ui.palette import Palette, Terminal
+from zhtop.ui.kit.palette import Palette, Terminal
 
 
 def make_palette(options: Namespace, config: Settings, problems: list[str]) -> Palette:

@@ -1,6 +1,4 @@
-"""What the global keys do. Each says what it did, so that someone watching can follow."""
-
-from typing import TYPE_CHECKING
+"""What the actions do that no pane takes. Each says what it did, so that someone watching can follow."""
 
 from zhtop import theme
 from zhtop.diagnosis.cpu.heat import MODES
@@ -8,20 +6,36 @@ from zhtop.diagnosis.tracker import Moment
 from zhtop.model.detail import Watch
 from zhtop.model.event_kinds import describe_event
 from zhtop.model.text import duration
-from zhtop.ui import keepsakes
-from zhtop.ui.cursor import SPEEDS
-from zhtop.ui.palette import Palette
-from zhtop.ui.pane import View
-from zhtop.ui.panes.help import Help
-from zhtop.ui.panes.text import Tracebacks
-
-if TYPE_CHECKING:
-    from zhtop.ui.controller import Controller
+from zhtop.ui import sharing
+from zhtop.ui.keys import Action
+from zhtop.ui.kit.cursor import SPEEDS
+from zhtop.ui.kit.palette import Palette
+from zhtop.ui.kit.requests import Ask
+from zhtop.ui.kit.text_panes import TextView, Tracebacks
+from zhtop.ui.kit.view import View
+from zhtop.ui.state import LONG_ECHO_SECONDS, State
 
 
 class Actions:
-    def __init__(self, ui: Controller, moment: Moment) -> None:
-        self._ui, self._cursor, self._moment = ui, ui.cursor, moment
+    def __init__(self, ui: State, moment: Moment) -> None:
+        self._ui = ui
+        self._cursor = ui.cursor
+        self._moment = moment
+
+    def perform(self, action: Action) -> None:
+        """One that only some panes know does nothing here."""
+        if method := getattr(self, action.name, None):
+            method(*(() if action.argument is None else (action.argument,)))
+
+    def left(self) -> None:
+        self.step(-1)
+
+    def right(self) -> None:
+        self.step(1)
+
+    def sort_by_id(self) -> None:
+        """Outside a table of threads, N is the reverse of n, as in less."""
+        self.event(-1)
 
     def worst(self) -> None:
         if spike := self._ui.feed.timeline.worst_spike():
@@ -39,8 +53,8 @@ class Actions:
         self._ui.view.maximised = not self._ui.view.maximised
         self._ui.tell("pane maximised" if self._ui.view.maximised else "all panes")
 
-    def show(self, key: str) -> None:
-        self._ui.show(key)
+    def show(self, name: str) -> None:
+        self._ui.show(name)
 
     def heat(self, step: int) -> None:
         self._ui.mode = (self._ui.mode + step) % len(MODES)
@@ -51,7 +65,9 @@ class Actions:
         self._ui.tell("the next core to spike will open" if self._ui.following else "no longer following spikes")
 
     def kernel_log(self) -> None:
-        self._ui.open_text("kernel log, from the cursor's time", Watch("kernel_log", time=self._moment.sample.time))
+        self._ui.push(
+            TextView("kernel log, from the cursor's time", Watch("kernel_log", time=self._moment.sample.time))
+        )
 
     def pause(self) -> None:
         if self._cursor.playing:
@@ -76,7 +92,8 @@ class Actions:
             self._ui.tell(f"no {'later' if direction > 0 else 'earlier'} event")
             return
         self._cursor.pause_at(timeline.covering(mark.time))
-        self._ui.chosen_cpu = self._ui.chosen_cpu if mark.cpu is None else mark.cpu
+        if mark.cpu is not None:
+            self._ui.chosen_cpu = mark.cpu
         self._ui.tell(describe_event(mark))
 
     def zoom(self, steps: int) -> None:
@@ -95,7 +112,7 @@ class Actions:
             if found and abs(found.sample.time - time) > 2 * found.sample.planned + 1:
                 self._ui.tell("there is no sample at that time; this is the nearest after it, or the last")
 
-        self._ui.ask("go to (14:02, -5m, +30s)", go)
+        self._ui.dialog = Ask("go to (14:02, -5m, +30s)", go)
 
     def select(self) -> None:
         self._cursor.anchor = self._moment.sample.time if self._cursor.anchor is None else None
@@ -109,7 +126,7 @@ class Actions:
         self._ui.tell(f"playing at {cursor.speed:g}×")
 
     def save(self) -> None:
-        self._ui.tell(self._ui.feed.save(), seconds=8)
+        self._ui.tell(self._ui.feed.save(), LONG_ECHO_SECONDS)
 
     def note(self) -> None:
         take = self._ui.feed.note_taker()
@@ -118,33 +135,33 @@ class Actions:
             if text.strip():
                 self._ui.tell(take(self._moment.sample.time, text.strip()))
 
-        self._ui.ask("note", add)
+        self._ui.dialog = Ask("note", add)
 
     def copy(self) -> None:
-        self._ui.tell(keepsakes.copy(self._ui), seconds=8)
+        self._ui.tell(sharing.copy(self._ui), LONG_ECHO_SECONDS)
 
     def picture(self) -> None:
-        self._ui.tell(keepsakes.picture(self._ui), seconds=8)
+        self._ui.tell(sharing.picture(self._ui), LONG_ECHO_SECONDS)
 
     def theme(self) -> None:
         ui, names = self._ui, list(theme.available())
         at = names.index(ui.palette.theme.name) if ui.palette.theme.name in names else -1
         problems: list[str] = []
         ui.palette = Palette(theme.load(names[(at + 1) % len(names)], problems), ui.palette.terminal)
-        ui.tell(problems[0] if problems else f"theme {ui.palette.theme.name}", seconds=8 if problems else 3)
+        if problems:
+            ui.tell(problems[0], LONG_ECHO_SECONDS)
+        else:
+            ui.tell(f"theme {ui.palette.theme.name}")
 
     def mouse(self) -> None:
         self._ui.mouse = not self._ui.mouse
         self._ui.tell("mouse on" if self._ui.mouse else "mouse off: the terminal can select text")
 
     def errors(self) -> None:
-        self._ui.push(View(Tracebacks()))
+        self._ui.push(View(Tracebacks(self._ui.errors)))
 
     def help(self) -> None:
-        if isinstance(self._ui.view.focus, Help):
-            self._ui.back()
-        else:
-            self._ui.push(View(Help()))
+        self._ui.dialog = "help"
 
-    def quit(self) -> None:
-        self._ui.done = True
+    def commands(self) -> None:
+        self._ui.dialog = "commands"

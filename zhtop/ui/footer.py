@@ -1,81 +1,66 @@
-"""The bottom line: a prompt, or the last key and what it did, and the keys that matter here."""
+"""The bottom line: the keys that matter here, and the last key with what it did."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import time
 from functools import lru_cache, partial
+from typing import NamedTuple
 
-from zhtop.model.text import cells
-from zhtop.ui.canvas import Rect
-from zhtop.ui.frame import Frame
+from zhtop.ui.keys import key_label
+from zhtop.ui.kit.canvas import Rect, Span, width_of
+from zhtop.ui.kit.requests import Perform, Request
+from zhtop.ui.kit.scene import Scene
+from zhtop.ui.state import State
+from zhtop.ui.views import VIEWS
 
-_VIEW_KEYS = (
-    ("2", "memcgs"),
-    ("3", "restarts"),
-    ("4", "network"),
-    ("5", "events"),
-    ("6", "findings"),
-    ("7", "owners"),
-    ("8", "tasks"),
-)
-_NAMES = {"Enter": "enter", "Esc": "escape", "Space": "space", "Tab": "tab"}
-_LONGEST_ANSWER = 300
+_LABELS = {"escape": "Esc"}
 
 
-@dataclass
-class Prompt:
-    label: str
-    accept: Callable[[str], None]
-    as_typed: bool
-    text: str = ""
+class _Hint(NamedTuple):
+    drop: int  # the higher, the sooner it goes as the line narrows
+    key: str
+    text: str
 
-    def press(self, key: str) -> bool:
-        """Says whether it stays open."""
-        edits = {"backspace": self.text[:-1], "ctrl+u": "", "escape": "", "space": f"{self.text} "}
-        self.text = edits.get(key, self.text + key if len(key) == 1 else self.text)[:_LONGEST_ANSWER]
-        if key == "enter" or self.as_typed:
-            self.accept(self.text)
-        return key not in ("enter", "escape")
+    @property
+    def label(self) -> str:
+        return _LABELS.get(self.key) or key_label(self.key)
 
 
 @lru_cache(maxsize=16)
-def _hints(enter: str, nested: bool, playing: bool, room: int) -> list[tuple[str, str]]:
-    # In order of place, each with how long it stays as the line narrows.
+def _hints(enter: str, nested: bool, playing: bool, room: int) -> list[_Hint]:
     hints = [
-        (0, "Enter", enter),
-        (1, "Esc", "back" * nested),
-        (1, "w", "worst spike"),
+        _Hint(0, "enter", enter),
+        _Hint(1, "escape", "back" if nested else ""),
+        _Hint(1, "w", "worst spike"),
+        _Hint(3, "space", "pause" if playing else "go on"),
+        _Hint(5, "m", "heat"),
+        _Hint(6, "tab", "pane"),
+        _Hint(8, "-", "zoom out"),
+        *(_Hint(row.drop, row.key, row.view.name) for row in VIEWS[1:]),
+        _Hint(0, "?", "help"),
+        _Hint(2, "q", "quit"),
     ]
-    hints += [
-        (3, "Space", "pause" if playing else "go on"),
-        (5, "m", "heat"),
-        (6, "Tab", "pane"),
-        (8, "-", "zoom out"),
-    ]
-    hints += [(2 if key == "2" else 4 if key == "6" else 7, key, name) for key, name in _VIEW_KEYS]
-    hints = [hint for hint in (*hints, (0, "?", "help"), (2, "q", "quit")) if hint[2]]
-    while hints and sum(len(key) + len(text) + 3 for _, key, text in hints) > room:
-        hints.remove(max(reversed(hints), key=lambda hint: hint[0]))
-    return [(key, text) for _, key, text in hints]
+    hints = [hint for hint in hints if hint.text]
+    while hints and sum(len(hint.label) + len(hint.text) + 3 for hint in hints) > room:
+        hints.remove(max(reversed(hints), key=lambda hint: hint.drop))
+    return hints
 
 
-def draw_footer(frame: Frame) -> None:
-    canvas, ui, y = frame.canvas, frame.ui, frame.canvas.height - 1
+def draw_footer(scene: Scene, ui: State) -> None:
+    canvas = scene.canvas
+    y = canvas.height - 1
     canvas.fill(0, y, canvas.width, "text/surface")
-    if prompt := ui.prompt:
-        x = canvas.put(0, y, f" {prompt.label} ", "*ink/accent")
-        x = canvas.put(x + 1, y, prompt.text[-max(canvas.width - x - 3, 1) :], "text/surface")
-        canvas.put(x, y, "_", "*accent/surface")
-        return
-    key, message = ("", "") if frame.shareable else ui.echo()
-    echo = f" {key} " * bool(key), f" {message} " * bool(message)
-    room = max(canvas.width - sum(len(cells(part)) for part in echo), 0)
+    echo: list[Span] = []
+    if not scene.shareable and time.monotonic() < ui.echo.until:
+        parts = (ui.echo.key, "*ink/accent"), (ui.echo.message, "*text/selection")
+        echo = [(f" {text} ", style) for text, style in parts if text]
+    room = max(canvas.width - width_of(echo), 0)
+    enter = "" if ui.covered else ui.view.focus.hint
     x = 1
-    for name, text in _hints(ui.view.focus.hint, ui.depth > 0 or ui.view.maximised, ui.cursor.playing, room):
-        end = canvas.spans(x, y, ((name, "*accent/surface"), (f" {text}", "dim/surface")))
-        canvas.on_click(Rect(x, y, end - x, 1), partial(_press, frame, _NAMES.get(name, name)))
+    for hint in _hints(enter, bool(ui.nested or ui.view.maximised or ui.covered), ui.cursor.playing, room):
+        end = canvas.spans(x, y, ((hint.label, "*accent/surface"), (f" {hint.text}", "dim/surface")))
+        canvas.on_click(Rect(x, y, end - x, 1), partial(_press, hint.key))
         x = end + 2
-    canvas.spans(room, y, ((echo[0], "*ink/accent"), (echo[1], "*text/selection")))
+    canvas.spans(room, y, echo)
 
 
-def _press(frame: Frame, key: str, x: int, y: int) -> None:
-    frame.ui.press(key)
+def _press(key: str, x: int, y: int) -> Request:
+    return Perform(key)

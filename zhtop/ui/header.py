@@ -2,15 +2,16 @@
 
 from zhtop.model import times
 from zhtop.model.text import compact, duration, number, percent, plural, size
-from zhtop.ui.canvas import Span, width_of
-from zhtop.ui.frame import Frame
+from zhtop.ui.kit.canvas import Span, width_of
+from zhtop.ui.kit.scene import Scene
+from zhtop.ui.state import State
 
 Item = tuple[int, list[Span]]  # the lower the number, the longer it stays
 _LABEL, _VALUE, _ALARM = "dim/surface", "text/surface", "*warning/surface"
 
 
-def _items(frame: Frame) -> list[Item]:
-    sample, host, ticks, vitals = frame.sample, frame.sample.host, frame.sample.cpus, frame.sample.vitals
+def _items(scene: Scene) -> list[Item]:
+    sample, host, ticks, vitals = scene.sample, scene.sample.host, scene.sample.cpus, scene.sample.vitals
     items: list[Item] = [(8, [(" zhtop ", "*ink/accent")]), (2, [(host.name[:32], "*text/surface")])]
     if host.instance_type:
         items.append((4, [(host.instance_type[:24], _VALUE)]))
@@ -35,7 +36,7 @@ def _items(frame: Frame) -> list[Item]:
         stalls = [(name, vitals.pressure.get(name)) for name in ("cpu", "memory", "io")]
         values = "/".join(number(stall.some if stall else None) for _, stall in stalls)
         style = _ALARM if any(stall and stall.some >= 20 for name, stall in stalls if name != "cpu") else _VALUE
-        items.append((5, [("psi cpu/mem/io " if frame.canvas.width >= 150 else "psi ", _LABEL), (values, style)]))
+        items.append((5, [("psi cpu/mem/io " if scene.canvas.width >= 150 else "psi ", _LABEL), (values, style)]))
     if vitals and vitals.tasks:
         defunct = sample.census.defunct if sample.census else 0
         tasks = [("tasks ", _LABEL), (f"{vitals.tasks:,}", _VALUE)]
@@ -43,9 +44,10 @@ def _items(frame: Frame) -> list[Item]:
     return items
 
 
-def _clock(frame: Frame) -> list[Span]:
-    ui, sample, wide = frame.ui, frame.sample, frame.canvas.width
-    cursor, (path, failing) = ui.cursor, ui.feed.recording()
+def _clock(scene: Scene, ui: State) -> list[Span]:
+    sample, cursor = scene.sample, scene.cursor
+    wide = scene.canvas.width
+    path, failing = ui.feed.recording()
     if cursor.time is None:
         state, style = ui.feed.label, "good"
     else:
@@ -61,8 +63,10 @@ def _clock(frame: Frame) -> list[Span]:
     ]
 
 
-def draw_header(frame: Frame) -> None:
-    canvas, items, clock = frame.canvas, _items(frame), _clock(frame)
+def draw_header(scene: Scene, ui: State) -> None:
+    canvas = scene.canvas
+    items = _items(scene)
+    clock = _clock(scene, ui)
     canvas.fill(0, 0, canvas.width, _VALUE)
     room = canvas.width - width_of(clock) - 1
     widths = [width_of(spans) + 2 for _, spans in items]

@@ -11,7 +11,8 @@ from contextlib import suppress
 
 from zhtop.threads import start_thread
 from zhtop.ui.controller import Controller
-from zhtop.ui.delta import delta
+from zhtop.ui.kit.delta import delta
+lazy from zhtop.ui.app import Zhtop
 
 _ENTER, _LEAVE = "\x1b[?1049h\x1b[?25l", "\x1b[0m\x1b[?1000l\x1b[?1006l\x1b[?2004l\x1b[?1049l\x1b[?25h\x1b[?7h"
 _GRACE = 1.3
@@ -69,8 +70,6 @@ def run(
         os.environ["TEXTUAL_COLOR_SYSTEM"] = "standard" if colours == "none" else colours
         for stale in ("COLUMNS", "LINES"):  # they would override the real size after a resize
             os.environ.pop(stale, None)
-        from zhtop.ui.app import Zhtop
-
         app = Zhtop(ui, polls=on_sample is None)
         wake.append(app.wake)
         if on_sample:

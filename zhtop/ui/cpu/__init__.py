@@ -1,0 +1,1 @@
+"""Cores, and the threads and owners that ran on them."""

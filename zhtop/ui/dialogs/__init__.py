@@ -1,0 +1,1 @@
+"""Textual's modal screens, which open over the canvas."""

@@ -1,0 +1,1 @@
+"""What views are made of. It knows no subject, and not the controller."""

@@ -1,0 +1,1 @@
+"""NICs, and the path above them."""

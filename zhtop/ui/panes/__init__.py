@@ -1,1 +1,0 @@
-"""The boxes that views are made of."""

@@ -1,0 +1,1 @@
+"""Defunct and blocked tasks, and PID limits."""

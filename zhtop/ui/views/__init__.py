@@ -1,1 +1,0 @@
-"""Each view is one screenful: a layout of panes."""
