@@ -19,7 +19,9 @@ from zhtop.model.sources import SOURCES
 lazy from zhtop.commands.check import report_failure
 lazy from zhtop.diagnosis.rules import FINDING_KINDS
 
-_FAILURE, _USAGE_ERROR, _INTERRUPTED = 1, 2, 130
+_FAILURE = 1
+_USAGE_ERROR = 2
+_INTERRUPTED = 130
 # Each command's purpose and examples.
 COMMANDS = {
     "live": ("the live screen (the default)", "sudo zhtop", "sudo zhtop --record incident.zht", "zhtop --root /host"),

@@ -16,7 +16,8 @@ from zhtop.files import config_path
 from zhtop.model.findings import Thresholds
 from zhtop.model.text import clean, parse_duration
 
-SHORTEST_INTERVAL, LONGEST_INTERVAL = 0.1, 60.0
+SHORTEST_INTERVAL = 0.1
+LONGEST_INTERVAL = 60.0
 _MOST_BYTES = 1 << 16
 
 

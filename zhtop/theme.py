@@ -10,7 +10,8 @@ from zhtop import settings
 from zhtop.files import config_path
 from zhtop.model.trace import LEVEL_FLOORS
 
-DEFAULT, SIXTEEN = "dark", "16-colour"
+DEFAULT = "dark"
+SIXTEEN = "16-colour"
 _PACKAGE = os.path.dirname(__file__)
 # In the wheel, or beside the package in a checkout.
 _SHIPPED = next(path for base in (_PACKAGE, os.path.dirname(_PACKAGE)) if os.path.isdir(path := f"{base}/themes"))
@@ -65,7 +66,8 @@ def default_colours() -> dict[str, str]:
 
 
 def load(name: str, problems: list[str]) -> Theme:
-    themes, wanted = available(), name.strip().lower()
+    themes = available()
+    wanted = name.strip().lower()
     wanted = wanted if wanted in themes else wanted.replace("color", "colour").replace("colourblind", "colour-blind")
     if wanted not in themes:
         problems.append(f"there is no theme {name}; {settings.suggest(wanted, themes)}")

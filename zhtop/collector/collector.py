@@ -67,7 +67,8 @@ class Collector:
 
         context.sample = Sample(0, 0, self.interval, host=replace(self._host, **time_zone()))
         self._take([first], deadline)
-        before, self._at = self._at, self.clock.now()
+        before = self._at
+        self._at = self.clock.now()
         context.sample = replace(context.sample, time=self._at, interval=round(self._at - before, 3))
         self._take([reader for reader in of_this_interval if not reader.source.blocks], deadline)
         self._await_first_answers(deadline)

@@ -21,7 +21,8 @@ class LimitReader(Reader[Limits]):
         self._busiest: list[Owner] = []  # emptied when their limits are read
 
     def read(self) -> Limits:
-        owners, self._busiest = self._busiest, []
+        owners = self._busiest
+        self._busiest = []
         found = ((owner, self._sampling.membership(owner) or self._estimates.membership(owner)) for owner in owners)
         return self._source.read({owner: membership for owner, membership in found if membership})
 

@@ -7,7 +7,8 @@ from zhtop.model.faults import Contained
 from zhtop.model.sample import Sample
 from zhtop.threads import Stop
 
-_PATIENCE, _FIRST_PATIENCE = 0.3, 0.7
+_PATIENCE = 0.3
+_FIRST_PATIENCE = 0.7
 _LONGEST_SLEEP = 2.0  # the sample rings hold 10 s
 
 

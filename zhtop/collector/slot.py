@@ -12,7 +12,9 @@ from zhtop.sources.root import Unavailable, explain
 from zhtop.sources.worker import Worker
 
 WAITING = "waiting for the first reading"
-_LATE, _STALE, _RETRY = 3.0, 15.0, 5.0
+_LATE = 3.0
+_STALE = 15.0
+_RETRY = 5.0
 
 
 class _Problem(NamedTuple):
@@ -35,8 +37,10 @@ class Slot[T]:
         blocks: bool = False,
         now: Callable[[], float] = time.monotonic,
     ) -> None:
-        self.name, self.period = name, period
-        self._read, self._now = read, now
+        self.name = name
+        self.period = period
+        self._read = read
+        self._now = now
         self._worker: Worker[tuple[T | None]] | None = Worker(name) if blocks else None
         self._due = 0.0
         self._answered = False
@@ -64,7 +68,8 @@ class Slot[T]:
         if self.disabled:
             return None
         self.collect()
-        now, worker = self._now(), self._worker
+        now = self._now()
+        worker = self._worker
         if now >= self._due and (worker is None or worker.idle):
             self._due = now + self.period * 0.97  # a tick that is a little early still counts
             self.attempt((lambda: worker.start(self._answer)) if worker else self._answer)
@@ -75,7 +80,8 @@ class Slot[T]:
     def fresh(self, patience: float) -> T | None:
         """For readings that describe one interval, and so must not be repeated."""
         self.collect()  # one that came late joins this Sample
-        value, self.value = self.value or self.poll(patience), None
+        value = self.value or self.poll(patience)
+        self.value = None
         return value
 
     def rest(self) -> None:
@@ -114,10 +120,13 @@ class Slot[T]:
         with Contained(f"the {self.name} source") as fault:
             try:
                 if answered := work():
-                    self.value, self._problem, self._answered = answered[0], _NO_PROBLEM, True
+                    self.value = answered[0]
+                    self._problem = _NO_PROBLEM
+                    self._answered = True
                 return
             except (Unavailable, OSError) as error:
                 problem = explain(error)
-        self.value, self._problem = None, _Problem(fault.problem or problem, failing=True)
+        self.value = None
+        self._problem = _Problem(fault.problem or problem, failing=True)
         if self._worker:
             self._due = max(self._due, self._now() + _RETRY)

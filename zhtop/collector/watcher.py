@@ -25,7 +25,9 @@ class Watcher:
 
     def ask(self, watch: Watch | None) -> Detail | None:
         if watch != self._context.watch:
-            self._context.watch, self._answer, self._asked_at = watch, None, None
+            self._context.watch = watch
+            self._answer = None
+            self._asked_at = None
         if watch is None or watch.kind not in self._details:
             return None
         worker = self._workers.setdefault(watch.kind, Worker(watch.kind))

@@ -18,7 +18,8 @@ from zhtop.model.times import iso, parse_time
 from zhtop.settings import Settings
 
 _STATUSES = ("OK", "WARNING", "CRITICAL", "UNKNOWN")
-_UNKNOWN, _DEFAULT_DURATION = 3, 30
+_UNKNOWN = 3
+_DEFAULT_DURATION = 30
 
 
 def _review(options: Namespace, config: Settings) -> Review:

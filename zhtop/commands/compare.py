@@ -11,7 +11,9 @@ from zhtop.timeline.recording import Recording
 
 
 def run(options: Namespace, config: Settings) -> int:
-    recordings, reviews, titles = (Recording(options.a), Recording(options.b)), [], []
+    recordings = (Recording(options.a), Recording(options.b))
+    reviews = []
+    titles = []
     for letter, recording in zip("AB", recordings):
         review = Side(config.thresholds)
         for _, moment in played(recording):

@@ -83,7 +83,8 @@ def played(
         yield before, moment
         hosts[moment.sample.host.name] = None
         if time.monotonic() > show_at:
-            show_at, shown = time.monotonic() + 0.25, True
+            show_at = time.monotonic() + 0.25
+            shown = True
             done = (moment.sample.time - first) / max(last - first, 1)
             print(f"reading {done:4.0%}", end="\r", file=sys.stderr, flush=True)
     if shown:

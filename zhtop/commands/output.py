@@ -79,7 +79,8 @@ class Printer:
         warn(message, self.say)
 
     def _run(self) -> None:
-        said, failed = 0, False
+        said = 0
+        failed = False
         while item := self._lines.get():
             fd, line = item
             try:

@@ -26,12 +26,14 @@ class _Announcer:
     """Says when a finding opens, changes severity or closes. The node's disk may not outlive the incident."""
 
     def __init__(self, printer: Printer, fd: int) -> None:
-        self._printer, self._fd = printer, fd
+        self._printer = printer
+        self._fd = fd
         self._open: dict[tuple[str, str], Finding] = {}
 
     def update(self, moment: Moment, verdict: Verdict) -> bool:
         """Says whether something critical has just happened."""
-        before, self._open = self._open, {finding.key: finding for finding in verdict.findings}
+        before = self._open
+        self._open = {finding.key: finding for finding in verdict.findings}
         changes = [("closed", finding) for key, finding in before.items() if key not in self._open]
         for key, finding in self._open.items():
             if key not in before:
@@ -50,18 +52,23 @@ class _Status:
     """Says when writing to a path fails, and when it works again."""
 
     def __init__(self, printer: Printer, path: str) -> None:
-        self._printer, self._path, self._failing, self._loss = printer, path, False, ""
+        self._printer = printer
+        self._path = path
+        self._failing = False
+        self._loss = ""
 
     def update(self, problem: str, loss: str = "") -> None:
         if bool(problem) != self._failing:
             self._printer.warn(f"{self._path}: {problem or 'writing again'}")
         if loss != self._loss:
             self._printer.warn(f"{self._path}: {loss}")
-        self._failing, self._loss = bool(problem), loss
+        self._failing = bool(problem)
+        self._loss = loss
 
 
 def _exporter(path: str, printer: Printer) -> Callable[[Moment, Verdict, bool], None]:
-    metrics, status = Metrics(path), _Status(printer, path)
+    metrics = Metrics(path)
+    status = _Status(printer, path)
     slot = Slot("metrics", metrics.write, _METRICS_SECONDS, blocks=True)
 
     def export(moment: Moment, verdict: Verdict, recording: bool) -> None:
@@ -73,10 +80,12 @@ def _exporter(path: str, printer: Printer) -> Callable[[Moment, Verdict, bool], 
 
 
 def run(options: Namespace, config: Settings) -> int:
-    journal, printer = DiagnosingJournal(BACKLOG_SECONDS), Printer()
+    journal = DiagnosingJournal(BACKLOG_SECONDS)
+    printer = Printer()
     errors.show_with(printer.say)
     export = _exporter(options.metrics_file, printer) if options.metrics_file else None
-    recorder, status = Recorder(options.path, options.max_size), _Status(printer, options.path)
+    recorder = Recorder(options.path, options.max_size)
+    status = _Status(printer, options.path)
     announcer = _Announcer(printer, 2 if options.path == "-" else 1)
     try:
         collector = make_collector(options, config, recorder.last_time())

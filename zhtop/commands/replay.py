@@ -23,7 +23,8 @@ _POLL_SECONDS = 0.35
 
 class ReplayFeed:
     def __init__(self, recording: Recording, follow: bool) -> None:
-        self._recording, self._follow = recording, follow
+        self._recording = recording
+        self._follow = follow
         self.timeline = recording.timeline
         self._polled_at = 0.0
         self.label, self.growing = ("FOLLOWING", True) if follow or recording.streaming else ("END", False)
@@ -35,7 +36,8 @@ class ReplayFeed:
         ended = not (self._follow or self._recording.streaming)
         changed = self._recording.refresh()
         if ended:
-            self.label, self.growing = "ENDED", False
+            self.label = "ENDED"
+            self.growing = False
         return changed or ended
 
     def ask(self, watch: Watch | None) -> Detail | None:
@@ -79,7 +81,8 @@ def _await_first_sample(recording: Recording, follow: bool) -> None:
 
 
 def run(options: Namespace, config: Settings) -> int:
-    path, follow = options.path or SERVICE_DIRECTORY, options.follow or not options.path
+    path = options.path or SERVICE_DIRECTORY
+    follow = options.follow or not options.path
     if not options.path and not os.path.isdir(path):
         raise UserError(f"name a recording; no recorder has written to {SERVICE_DIRECTORY} on this host")
     recording = Recording(path, wait=True)
@@ -90,7 +93,8 @@ def run(options: Namespace, config: Settings) -> int:
         except OSError:
             require_terminal()
     ui = open_screen(options, config, recording, follow)
-    timeline, last = recording.timeline, recording.timeline.last_sample()
+    timeline = recording.timeline
+    last = recording.timeline.last_sample()
     assert last
     if (at := time_option("at", options.at, timeline.time_of)) is not None:
         if not timeline.start - 60 <= at <= last.time + 60:

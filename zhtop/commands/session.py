@@ -17,19 +17,24 @@ from zhtop.threads import Stop, start_thread
 from zhtop.timeline.journal import DiagnosingJournal
 from zhtop.timeline.timeline import Timeline
 
-_FIRST_INTERVAL, _GRACE = 0.12, 3.0
+_FIRST_INTERVAL = 0.12
+_GRACE = 3.0
 
 
 class LiveSession:
-    label, growing = "LIVE", True
+    label = "LIVE"
+    growing = True
 
     def __init__(self, collector: Collector, history: float, recorder: Recorder | None = None) -> None:
-        self._collector, self._recorder = collector, recorder
+        self._collector = collector
+        self._recorder = recorder
         self._journal = DiagnosingJournal(max(history, BACKLOG_SECONDS) if recorder else history)
         self.timeline = Timeline(lambda: self._journal.blocks)
-        self._stop, self.started = Stop(), threading.Event()
+        self._stop = Stop()
+        self.started = threading.Event()
         self._closing = threading.Lock()
-        self._failure, self._sampled_at = "", time.monotonic()
+        self._failure = ""
+        self._sampled_at = time.monotonic()
         self.complete = True  # all was written
         self._notify: Callable[[], None] = lambda: None
         self._thread: threading.Thread | None = None
@@ -53,7 +58,8 @@ class LiveSession:
             self._notify()
 
     def add(self, sample: Sample) -> None:
-        journal, self._sampled_at = self._journal, time.monotonic()
+        journal = self._journal
+        self._sampled_at = time.monotonic()
         moment = journal.append(sample)
         self.timeline.remember(journal.blocks[-1], moment, journal.traces[-1])
         if self._recorder:

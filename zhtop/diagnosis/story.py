@@ -36,7 +36,8 @@ def tell(case: Case, findings: list[Finding]) -> Story | None:
     if not (leak or starved or nics):
         return None
 
-    clauses, links = [spike_sentence(spike)], [Link(own.summary, True)]
+    clauses = [spike_sentence(spike)]
+    links = [Link(own.summary, True)]
     if leak:
         clause, earlier = _cause(case, leak, findings)
         reader = Link(

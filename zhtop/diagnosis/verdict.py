@@ -34,7 +34,8 @@ def _contained(name: str, case: Case, failed: list[Finding]) -> Iterator[None]:
     with Contained(f"the {name} rule") as fault:
         yield
     if fault.problem:
-        summary, now = f"zhtop's {name} rule failed: {fault.problem}", case.sample.time
+        summary = f"zhtop's {name} rule failed: {fault.problem}"
+        now = case.sample.time
         failed.append(Finding("internal_error", name, WARNING, summary, now, now))
 
 

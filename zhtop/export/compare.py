@@ -50,10 +50,13 @@ def _sections(review: Side) -> list[tuple[dict[str, str], str]]:
     """Each section's facts, and what to show for one that only the other recording has."""
     last = review.last
     assert last
-    sample, host, grown = last.sample, last.sample.host, trend.growth(last.state(MEMCGS).trend)
+    sample = last.sample
+    host = last.sample.host
+    grown = trend.growth(last.state(MEMCGS).trend)
     findings = [finding for finding in review.verdict().findings if finding.kind != "crash_loop"]
     graded = {f"finding {f.kind} {f.subject}": SEVERITIES[f.severity] for f in findings if f.severity >= WARNING}
-    worst, watched = review.longest_spike, "cpus" in review.read
+    worst = review.longest_spike
+    watched = "cpus" in review.read
     longest = f"{duration(worst.seconds)}, {worst.who} {worst.function}".strip() if worst else "none"
     figures = {
         "dying memcgs": number(sample.memcg.dying if sample.memcg else None),

@@ -35,8 +35,11 @@ def plot(report: Postmortem, title: str, series: str, height: int = 110) -> str:
     known = [value for value in values if value is not None]
     if not known:
         return ""
-    low, high, step = min(known), max(known), (WIDTH - MARGIN) / len(values)
-    path, pen = [], "M"
+    low = min(known)
+    high = max(known)
+    step = (WIDTH - MARGIN) / len(values)
+    path = []
+    pen = "M"
     for index, value in enumerate(values):
         if value is not None:
             path.append(

@@ -11,7 +11,8 @@ from zhtop.export.values import Json, rounded
 
 
 def units_json(moment: Moment) -> list[Json] | None:
-    sample, restarts = moment.sample, moment.state(LOOPS).restarts
+    sample = moment.sample
+    restarts = moment.state(LOOPS).restarts
     if sample.units is None:
         return None
     return [

@@ -14,7 +14,8 @@ from zhtop.model.text import number
 def memcg_json(moment: Moment) -> Json:
     sample = moment.sample
     state = moment.state(MEMCGS)
-    memcg, grown = sample.memcg, trend.growth(state.trend)
+    memcg = sample.memcg
+    grown = trend.growth(state.trend)
     makers = [
         {
             "name": maker.name,

@@ -22,7 +22,8 @@ svg{width:100%}text{font:12px monospace;fill:#8b95a9}.flame text{fill:#14100c;po
 
 
 def _card(severity: int, title: str, lines: Iterable[str], commands: Iterable[str]) -> str:
-    name, items = SEVERITIES[severity], "".join(f"<li>{text(line)}</li>" for line in lines)
+    name = SEVERITIES[severity]
+    items = "".join(f"<li>{text(line)}</li>" for line in lines)
     script = "\n".join(map(text, commands))
     return f'<section class="{name}"><h3>{name}: {text(title)}</h3><ul>{items}</ul><pre>{script}</pre></section>'
 

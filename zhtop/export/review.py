@@ -13,7 +13,8 @@ from zhtop.diagnosis.verdict import Verdict, diagnose, not_examined, rank
 from zhtop.model.findings import Finding, Story, Thresholds
 from zhtop.model.sample import Sample
 
-_MOST_FINDINGS, _MOST_CLOCKS = 500, 1000
+_MOST_FINDINGS = 500
+_MOST_CLOCKS = 1000
 _AS_LARGE = 0.98
 
 
@@ -22,18 +23,24 @@ class _Worst[T: (Finding, Story)]:
 
     def __init__(self, word: T, weight: tuple[int, int]) -> None:
         self.word: T = word
-        self._weight, self._peak = weight, word.size
+        self._weight = weight
+        self._peak = word.size
 
     def offer(self, word: T, weight: tuple[int, int]) -> None:
         if weight > self._weight:
-            self.word, self._weight, self._peak = word, weight, word.size
+            self.word = word
+            self._weight = weight
+            self._peak = word.size
         elif weight == self._weight and word.size >= _AS_LARGE * self._peak:
-            self.word, self._peak = word, max(self._peak, word.size)
+            self.word = word
+            self._peak = max(self._peak, word.size)
 
 
 class Review:
     def __init__(self, limits: Thresholds, since: float | None = None, only: Collection[str] = ()) -> None:
-        self._limits, self._since, self._only = limits, since, only
+        self._limits = limits
+        self._since = since
+        self._only = only
         self._from = -inf if since is None else since
         self._findings: dict[tuple[str, str], _Worst[Finding]] = {}
         self._story: _Worst[Story] | None = None
@@ -54,7 +61,8 @@ class Review:
         if self.last and self.last.sample.skew != sample.skew and len(self._clocks) < _MOST_CLOCKS:
             self._clocks.append(Sample(self.last.sample.time, 0, skew=self.last.sample.skew, host=sample.host))
         self._count_spikes(moment)
-        self.first, self.last = self.first or moment, moment
+        self.first = self.first or moment
+        self.last = moment
         verdict = diagnose(moment, self._limits, self._since, self.clock_at)
         for finding in verdict.findings:
             if (not self._only or finding.kind in self._only) and finding.last >= self._from:

@@ -34,7 +34,10 @@ class MemoryBlock:
 
 class FileBlock:
     def __init__(self, file: str | int, start: float, offset: int, size: int) -> None:
-        self._file, self.start, self.offset, self.size = file, start, offset, size
+        self._file = file
+        self.start = start
+        self.offset = offset
+        self.size = size
 
     def read(self, offset: int = 0) -> bytes:
         return read_at(self._file, self.offset + offset, min(self.size - offset, MOST_BLOCK_BYTES))

@@ -33,7 +33,8 @@ def _stretches(file: str, blocks: Sequence[Block]) -> Iterator[_Stretch]:
     seams = [index for index, (a, b) in enumerate(pairwise(blocks), 1) if b.start <= a.start]
     for low, high in pairwise((0, *seams, len(blocks))):
         while low < high:
-            host, end = _host(blocks[low]), high
+            host = _host(blocks[low])
+            end = high
             if not host:
                 end = low + 1
             elif _host(blocks[high - 1]) != host:

@@ -16,10 +16,15 @@ from zhtop.history.writer import FileWriter
 from zhtop.model.base import UserError
 
 DEFAULT_CAP = 1 << 30
-_SEGMENT_SECONDS, _SEGMENTS_IN_CAP = 3600, 8
-_CLIP_BEFORE, _CLIP_AFTER, _LONGEST_CLIP = 180, 120, 600
-_MOST_RESERVE, _RESERVE_SHARE = 1 << 30, 0.05
-_PRUNE_SECONDS, _HEADROOM = 30, 1 / 16
+_SEGMENT_SECONDS = 3600
+_SEGMENTS_IN_CAP = 8
+_CLIP_BEFORE = 180
+_CLIP_AFTER = 120
+_LONGEST_CLIP = 600
+_MOST_RESERVE = 1 << 30
+_RESERVE_SHARE = 0.05
+_PRUNE_SECONDS = 30
+_HEADROOM = 1 / 16
 
 
 def _claim(path: str) -> int:
@@ -42,13 +47,16 @@ def _claim(path: str) -> int:
 
 class DirectoryWriter:
     def __init__(self, path: str, cap: int = DEFAULT_CAP) -> None:
-        self._path, self._cap, self._lock = path, cap, _claim(path)
+        self._path = path
+        self._cap = cap
+        self._lock = _claim(path)
         if not os.access(path, os.W_OK):
             raise UserError(f"cannot record to {path}: it is not writable")
         self._segment: FileWriter | None = None
         self._clip: FileWriter | None = None
         self._open_names: dict[str, str] = {}
-        self._since, self._clipped = float("-inf"), float("-inf")
+        self._since = float("-inf")
+        self._clipped = float("-inf")
         self._clip_began = self._critical_at = self._pruned_at = 0.0
         self._pruned_size = 0
         self._cramped = False
@@ -89,7 +97,8 @@ class DirectoryWriter:
                 segment.until = segment.position
             if not segment.done:
                 return
-            self._segment, self._since = None, segment.position
+            self._segment = None
+            self._since = segment.position
             segment.close()
 
     def _replace_deleted(self) -> None:
@@ -100,7 +109,8 @@ class DirectoryWriter:
         if self._clip and self._clip.deleted:
             self._close_clip(self._clip, go_on=True)
         if not (os.path.isdir(self._path) and os.path.samestat(os.stat(self._path), os.fstat(self._lock))):
-            old, self._lock = self._lock, _claim(self._path)
+            old = self._lock
+            self._lock = _claim(self._path)
             os.close(old)
 
     def _close_clip(self, clip: FileWriter, go_on: bool) -> None:
@@ -114,8 +124,10 @@ class DirectoryWriter:
         if (at := self.clip_at) is not None:
             if self._clip is None:
                 since = max(at - _CLIP_BEFORE - BLOCK_SECONDS / 2, min(self._clipped + 0.001, blocks[-1].start))
-                self._clip, self._clip_began = FileWriter(self._create("clip", at), since), at
-            self._clip.until, self.clip_at = min(at + _CLIP_AFTER, self._clip_began + _LONGEST_CLIP), None
+                self._clip = FileWriter(self._create("clip", at), since)
+                self._clip_began = at
+            self._clip.until = min(at + _CLIP_AFTER, self._clip_began + _LONGEST_CLIP)
+            self.clip_at = None
             self._critical_at = at
         if clip := self._clip:
             clip.write(blocks)
@@ -141,7 +153,8 @@ class DirectoryWriter:
         sizes = {name: os.stat(os.path.join(self._path, name)).st_size for name in names}
         disk = os.statvfs(self._path)
         reserve = min(_MOST_RESERVE, _RESERVE_SHARE * disk.f_blocks * disk.f_frsize)
-        short, over = reserve - disk.f_bavail * disk.f_frsize, sum(sizes.values()) - self._cap * (1 - _HEADROOM)
+        short = reserve - disk.f_bavail * disk.f_frsize
+        over = sum(sizes.values()) - self._cap * (1 - _HEADROOM)
         # When something else fills the disk, giving up all evidence would not save it.
         spare = sum(sizes.values()) - self._cap // _SEGMENTS_IN_CAP
         for name, size in sizes.items():
@@ -150,7 +163,9 @@ class DirectoryWriter:
             path = os.path.join(self._path, name)
             if name not in self._open_names.values() and (not size or SIGNATURE in read_at(path, 0, 16)):
                 os.unlink(path)
-                over, short, spare = over - size, short - size, spare - size
+                over = over - size
+                short = short - size
+                spare = spare - size
         self._cramped = short > reserve / 2
 
     def sync(self) -> None:

@@ -11,7 +11,8 @@ from zhtop.model.base import Record, UserError
 
 MAGIC = b"\x28\xb5\x2f\xfd"
 HEAD, TICK, SUMMARY = range(3)
-MOST_FRAME_BYTES, MOST_BLOCK_BYTES = 8 << 20, 16 << 20
+MOST_FRAME_BYTES = 8 << 20
+MOST_BLOCK_BYTES = 16 << 20
 NIL = Raw(b"\xc0")
 _MOST_FAILURES = 200
 _HAS_CHECKSUM = 0b100  # in the byte after the magic number
@@ -78,7 +79,8 @@ def _is_bomb(data: memoryview) -> bool:
 def read_frames(data: bytes) -> Iterator[Frame]:
     """Finds each frame by its magic number, so damage costs only the frames that it touches."""
     view = memoryview(data)
-    start, failures = data.find(MAGIC), 0
+    start = data.find(MAGIC)
+    failures = 0
     while start >= 0 and failures < _MOST_FAILURES:
         following = data.find(MAGIC, start + 1)
         end = len(data) if following < 0 else following

@@ -20,7 +20,8 @@ _SKIPPABLE = 0x184D2A5A
 SIGNATURE = b"zhtop\0"
 # Magic, size of the rest, signature, CRC-32 of what follows, format version.
 _HEADER = struct.Struct("<II6sIH")
-_MOST_BYTES, _SCAN_BYTES = 4096, 1 << 18
+_MOST_BYTES = 4096
+_SCAN_BYTES = 1 << 18
 
 
 class Marker(Record, frozen=True):

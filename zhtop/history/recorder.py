@@ -17,7 +17,9 @@ from zhtop.model.text import duration
 from zhtop.threads import start_thread
 
 BACKLOG_SECONDS = 600  # kept in memory, for clips and for a disk that is full for a while
-_SYNC_SECONDS, _STALLED, _CLOSE_SECONDS = 15.0, 5.0, 1.5
+_SYNC_SECONDS = 15.0
+_STALLED = 5.0
+_CLOSE_SECONDS = 1.5
 
 
 class Recorder:
@@ -92,7 +94,8 @@ class Recorder:
             return
         if self.path != "-" and isinstance(self._writer, FileWriter) and self._writer.deleted:
             raise UserError("the file was deleted, so nothing is being kept")
-        self._began, held = self._began or blocks[0].start, self._writer.block
+        self._began = self._began or blocks[0].start
+        held = self._writer.block
         try:
             self._writer.write(blocks)
         finally:

@@ -18,7 +18,8 @@ from zhtop.model.base import UserError
 from zhtop.model.text import series
 from zhtop.threads import start_thread
 
-SEGMENT, CLIP = re.compile(r"zhtop-\d{8}T\d{6}Z(-\d+)?\.zht"), re.compile(r"clip-\d{8}T\d{6}Z(-\d+)?\.zht")
+SEGMENT = re.compile(r"zhtop-\d{8}T\d{6}Z(-\d+)?\.zht")
+CLIP = re.compile(r"clip-\d{8}T\d{6}Z(-\d+)?\.zht")
 _SNIFF_BYTES = 1 << 20
 _PACKERS = {b"\x1f\x8b\x08": "gzip", b"PK\x03\x04": "zip", b"\xfd7zXZ": "xz", b"BZh9": "bzip2"}
 
@@ -29,7 +30,8 @@ def _from_recorder(name: str) -> bool:
 
 class _File:
     def __init__(self, file: str | int) -> None:
-        self._file, self.size = file, 0
+        self._file = file
+        self.size = 0
         self.blocks: list[FileBlock] = []
 
     def refresh(self) -> bool:

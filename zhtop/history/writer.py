@@ -12,7 +12,9 @@ from zhtop.history.index import LISTED, Entry, marker_bytes
 class FileWriter:
     def __init__(self, fd: int, since: float = float("-inf"), until: float = float("inf")) -> None:
         """Takes the blocks that start from `since` up to `until`."""
-        self._fd, self._since, self.until = fd, since, until
+        self._fd = fd
+        self._since = since
+        self.until = until
         self._entries: deque[Entry] = deque(maxlen=LISTED)
         self.block: MemoryBlock | None = None  # the one being written
         self._taken = 0
@@ -25,7 +27,8 @@ class FileWriter:
         while True:
             while self._unwritten:
                 written = os.write(self._fd, self._unwritten)
-                self._unwritten, self.size = self._unwritten[written:], self.size + written
+                self._unwritten = self._unwritten[written:]
+                self.size = self.size + written
             block = self.block
             sealed = block is None or block.sealed  # read before the size, which grows on another thread
             if block and self._taken < block.size:
@@ -38,7 +41,9 @@ class FileWriter:
                 self.done = following is not None
                 return
             entry = Entry(following.start, self.size)
-            self.block, self._taken, self._unwritten = following, 0, marker_bytes(entry, list(self._entries))
+            self.block = following
+            self._taken = 0
+            self._unwritten = marker_bytes(entry, list(self._entries))
             self._entries.append(entry)
 
     @property

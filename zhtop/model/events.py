@@ -2,7 +2,9 @@
 
 from zhtop.model.base import Count, Cpu, Record, Seconds, Time
 
-INFO, WARNING, CRITICAL = 0, 1, 2
+INFO = 0
+WARNING = 1
+CRITICAL = 2
 SEVERITIES = ("info", "warning", "critical")
 
 

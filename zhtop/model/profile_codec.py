@@ -16,7 +16,8 @@ from zhtop.model.profile import Profile, Run, Stack, Task
 
 LOST = "[lost]"
 _LOST_TASK = Task(0, 0, LOST)
-_MOST_ENTRIES, _MOST_STACK_CHARS = 1 << 20, 48 << 20
+_MOST_ENTRIES = 1 << 20
+_MOST_STACK_CHARS = 48 << 20
 _Start = Annotated[int, Meta(ge=0, le=_MOST_ENTRIES)]
 # Numbers below 2**24, as all their low bytes, then the middle ones, then the high ones. That compresses best.
 Planes = bytes
@@ -69,7 +70,9 @@ def _split(numbers: list[int]) -> Planes:
 def _join(planes: Planes) -> array[int]:
     count = len(planes) // 3
     raw = bytearray(4 * count)
-    raw[0::4], raw[1::4], raw[2::4] = planes[:count], planes[count : 2 * count], planes[2 * count :]
+    raw[0::4] = planes[:count]
+    raw[1::4] = planes[count : 2 * count]
+    raw[2::4] = planes[2 * count :]
     return array("I", raw)
 
 
@@ -171,7 +174,8 @@ class ProfileUnpacker:
         self._extend(columns, starts)
         tasks = _look_up(self._tasks, columns.run_tasks, starts.tasks)
         pairs = list(zip(_look_up(self._stacks, columns.stacks, starts.stacks), columns.counts, strict=True))
-        flat, at = [], 0
+        flat = []
+        at = 0
         for task, user, count in zip(tasks, columns.run_user, columns.run_stacks, strict=True):
             stacks = dict(pairs[at : at + count]) if count else {}
             if len(stacks) < count:  # lost stacks share a name
@@ -180,7 +184,8 @@ class ProfileUnpacker:
                     stacks[stack] += samples
             flat.append(Run(task, user, stacks))
             at += count
-        runs, at = {}, 0
+        runs = {}
+        at = 0
         for cpu, count in enumerate(columns.runs):
             if count:
                 runs[cpu] = flat[at : at + count]

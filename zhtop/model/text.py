@@ -53,7 +53,8 @@ def compact(value: float | None, base: int = 1000, units: Sequence[str] = ("", "
         return UNKNOWN
     step = 0
     while abs(value) >= 999.5 and step < len(units) - 1:
-        value, step = value / base, step + 1
+        value = value / base
+        step = step + 1
     digits = 1 if 0 < abs(value) < 9.95 and (step or value != int(value)) else 0
     return f"{value:.{digits}f}{units[step]}"
 

@@ -19,7 +19,8 @@ def parse_mountinfo(raw: bytes) -> list[Mount]:
     mounts = []
     for line in raw.decode(errors="surrogateescape").split("\n"):
         left, _, right = line.partition(" - ")
-        where, what = left.split(" "), right.split(" ")
+        where = left.split(" ")
+        what = right.split(" ")
         if len(where) > 4 and len(what) > 2 and what[0] in ("cgroup", "cgroup2"):
             path = re.sub(r"\\([0-3][0-7]{2})", lambda match: chr(int(match[1], 8)), where[4])
             # From inside a cgroup namespace the real root shows as "/../..".

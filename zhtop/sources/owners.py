@@ -84,7 +84,8 @@ class Owners:
     def of(self, path: str) -> Owner:
         if owner := self._named.get(path):
             return owner
-        pod, container = _POD.search(path), _CONTAINER.search(path)
+        pod = _POD.search(path)
+        container = _CONTAINER.search(path)
         uid = pod[1].replace("_", "-") if pod else ""
         owner = self._container(container[2], bool(pod)) if container and not container[1] else None
         owner = owner or (self._pod(uid) if pod else None)

@@ -11,7 +11,8 @@ class Worker[T]:
     def __init__(self, name: str) -> None:
         self._calls: SimpleQueue[Callable[[], T]] = SimpleQueue()
         self._answers: SimpleQueue[T | Exception] = SimpleQueue()
-        self._name, self._serving = name, False
+        self._name = name
+        self._serving = False
         self._since: float | None = None
 
     @property

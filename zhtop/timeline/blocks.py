@@ -13,7 +13,9 @@ from zhtop.timeline.cache import BlockCache
 from zhtop.timeline.decoded import Decoded, Skimmed
 from zhtop.timeline.rebuild import Rebuilder
 
-_DECODED, _SKIMMED, _SUMMARIES = 3, 24, 1500
+_DECODED = 3
+_SKIMMED = 24
+_SUMMARIES = 1500
 _CUT = "the end of that block is lost"
 _start = operator.attrgetter("start")
 

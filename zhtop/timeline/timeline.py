@@ -91,7 +91,8 @@ class Timeline:
         return time
 
     def extent(self) -> str:
-        first, last = self.after(-inf), self.last_sample()
+        first = self.after(-inf)
+        last = self.last_sample()
         assert first and last
         return f"{stamp(first.sample.time, first.sample)} to {stamp(last.time, last)}"
 

@@ -144,7 +144,8 @@ class Actions:
         self._ui.tell(sharing.picture(self._ui), LONG_ECHO_SECONDS)
 
     def theme(self) -> None:
-        ui, names = self._ui, list(theme.available())
+        ui = self._ui
+        names = list(theme.available())
         at = names.index(ui.palette.theme.name) if ui.palette.theme.name in names else -1
         problems: list[str] = []
         ui.palette = Palette(theme.load(names[(at + 1) % len(names)], problems), ui.palette.terminal)

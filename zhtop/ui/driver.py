@@ -10,7 +10,9 @@ from textual.drivers.linux_driver import LinuxDriver
 from zhtop.ui.kit.palette import to_ascii
 
 # Waking ten times a second costs an eighth of zhtop's CPU. It is needed only just after a key, to tell Esc alone.
-_QUICK_POLL, _QUICK_POLLS, _IDLE_POLL = 0.1, 5, 0.6
+_QUICK_POLL = 0.1
+_QUICK_POLLS = 5
+_IDLE_POLL = 0.6
 
 
 class Driver(LinuxDriver):

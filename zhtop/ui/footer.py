@@ -11,8 +11,6 @@ from zhtop.ui.kit.scene import Scene
 from zhtop.ui.state import State
 from zhtop.ui.views import VIEWS
 
-_LABELS = {"escape": "Esc"}
-
 
 class _Hint(NamedTuple):
     drop: int  # the higher, the sooner it goes as the line narrows
@@ -21,7 +19,7 @@ class _Hint(NamedTuple):
 
     @property
     def label(self) -> str:
-        return _LABELS.get(self.key) or key_label(self.key)
+        return key_label(self.key)
 
 
 @lru_cache(maxsize=16)

@@ -7,11 +7,16 @@ from zhtop.ui.kit.scene import Scene
 from zhtop.ui.state import State
 
 Item = tuple[int, list[Span]]  # the lower the number, the longer it stays
-_LABEL, _VALUE, _ALARM = "dim/surface", "text/surface", "*warning/surface"
+_LABEL = "dim/surface"
+_VALUE = "text/surface"
+_ALARM = "*warning/surface"
 
 
 def _items(scene: Scene) -> list[Item]:
-    sample, host, ticks, vitals = scene.sample, scene.sample.host, scene.sample.cpus, scene.sample.vitals
+    sample = scene.sample
+    host = scene.sample.host
+    ticks = scene.sample.cpus
+    vitals = scene.sample.vitals
     items: list[Item] = [(8, [(" zhtop ", "*ink/accent")]), (2, [(host.name[:32], "*text/surface")])]
     if host.instance_type:
         items.append((4, [(host.instance_type[:24], _VALUE)]))
@@ -20,7 +25,8 @@ def _items(scene: Scene) -> list[Item]:
     if host.booted is not None:
         items.append((11, [(f"up {duration(max(sample.time - host.booted, 0))}", _LABEL)]))
     if ticks and (total := sum(map(sum, ticks.columns()))):
-        user, kernel = 100 * sum(ticks.user) / total, 100 * sum(ticks.kernel()) / total
+        user = 100 * sum(ticks.user) / total
+        kernel = 100 * sum(ticks.kernel()) / total
         system = f"{kernel:.1f}%" if kernel < 99.9 else "100%"
         # Padded after the figure, so that it stays beside its own label.
         items.append(
@@ -40,7 +46,7 @@ def _items(scene: Scene) -> list[Item]:
     if vitals and vitals.tasks:
         defunct = sample.census.defunct if sample.census else 0
         tasks = [("tasks ", _LABEL), (f"{vitals.tasks:,}", _VALUE)]
-        items.append((10, [*tasks, (f" ({compact(defunct)} defunct)" * bool(defunct), _LABEL)]))
+        items.append((10, [*tasks, (f" ({compact(defunct)} defunct)" if defunct else "", _LABEL)]))
     return items
 
 
@@ -49,13 +55,14 @@ def _clock(scene: Scene, ui: State) -> list[Span]:
     wide = scene.canvas.width
     path, failing = ui.feed.recording()
     if cursor.time is None:
-        state, style = ui.feed.label, "good"
+        state = ui.feed.label
+        style = "good"
     else:
         state, style = (f"PLAY {cursor.speed:g}×", "accent") if cursor.playing else ("PAUSED", "warning")
     pattern = "%Y-%m-%d %H:%M:%S" if wide >= 170 else "%H:%M:%S"
     spans = [("● REC FAILING " if failing else "● REC ", "*critical/surface")] if path else []
     spans += [("FOLLOW ", "*accent/surface")] if ui.following else []
-    zone = f" {sample.host.zone[:6]}" * (wide >= 60)
+    zone = f" {sample.host.zone[:6]}" if wide >= 60 else ""
     return [
         *spans,
         (f"{times.local(sample.time, sample).strftime(pattern)}{zone} ", "*text/surface"),

@@ -90,7 +90,8 @@ LINES = (
 )  # fmt: skip
 ACTIONS = [action for line in LINES for action in line.actions]
 ACTION_OF_KEY = {key: action for action in ACTIONS for key in action.keys.split()}
+_LABELS = {"escape": "Esc", "pageup": "PgUp", "pagedown": "PgDn"}
 
 
 def key_label(key: str) -> str:
-    return key.title() if len(key) > 1 else key
+    return _LABELS.get(key, key.title() if len(key) > 1 else key)

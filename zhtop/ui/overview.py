@@ -23,7 +23,7 @@ _EXPLAINED = (
     ("threads", "What really ran on the core, from 49 samples a second. A ~ marks an estimate."),
     ("memcgs", "Dying memory cgroups were removed but are still pinned. Thousands of them slow every walk over them."),
     ("restarts", "Units that systemd restarted, and containers whose cgroup keeps being recreated."),
-    ("NIC queues", "The worst NIC's queues, each with the core that serves its interrupt. Counters are read every 5 s."),
+    ("NIC queues", "The worst NIC's queues, each with the core that serves its interrupt. Every 5 s, its counters are read."),
     ("events", "Spikes, waits, restarts, pods, notes and the kernel log, with repeats folded."),
 )  # fmt: skip
 
@@ -48,9 +48,14 @@ class Overview(View):
     def __init__(self) -> None:
         self._grid = CoreGrid()
         super().__init__(self._grid)
-        self._banner, self._history, self._threads = Banner(), HeatHistory(), ThreadTable()
-        self._memcgs, self._restarts, self._queues = MemcgSummary(), RestartTable(), QueueTable()
-        self._events, self._essentials = EventTable(), Essentials()
+        self._banner = Banner()
+        self._history = HeatHistory()
+        self._threads = ThreadTable()
+        self._memcgs = MemcgSummary()
+        self._restarts = RestartTable()
+        self._queues = QueueTable()
+        self._events = EventTable()
+        self._essentials = Essentials()
 
     def layout(self, scene: Scene, area: Rect) -> Layout:
         width, height = area.width, area.height
@@ -73,7 +78,8 @@ class Overview(View):
                 + self._cores(scene, cores)
                 + [(p, Rect(area.x, area.y + n * rows, width, rows)) for n, p in enumerate(small)]
             )
-        event_rows, pane_rows = 0 if height < 30 else height // 6, max(height // 4, 5) + (height < 30)
+        event_rows = 0 if height < 30 else height // 6
+        pane_rows = max(height // 4, 5) + (height < 30)
         cores, area = area.top(area.height - event_rows - pane_rows)
         panes, events = area.top(pane_rows)
         memcgs, panes = panes.left(max(width * 22 // 100, 24))

@@ -13,8 +13,8 @@ from zhtop.model.event_kinds import kind_of
 from zhtop.model.events import Event
 from zhtop.model.findings import Thresholds
 from zhtop.model.trace import Trace
+from zhtop.ui.core_view import CoreView
 from zhtop.ui.cpu import default_core
-from zhtop.ui.cpu.core_view import CoreView
 from zhtop.ui.feed import Feed
 from zhtop.ui.kit.cursor import Cursor
 from zhtop.ui.kit.palette import Palette

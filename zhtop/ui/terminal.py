@@ -14,7 +14,8 @@ from zhtop.ui.controller import Controller
 from zhtop.ui.kit.delta import delta
 lazy from zhtop.ui.app import Zhtop
 
-_ENTER, _LEAVE = "\x1b[?1049h\x1b[?25l", "\x1b[0m\x1b[?1000l\x1b[?1006l\x1b[?2004l\x1b[?1049l\x1b[?25h\x1b[?7h"
+_ENTER = "\x1b[?1049h\x1b[?25l"
+_LEAVE = "\x1b[0m\x1b[?1000l\x1b[?1006l\x1b[?2004l\x1b[?1049l\x1b[?25h\x1b[?7h"
 _GRACE = 1.3
 _SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT)
 

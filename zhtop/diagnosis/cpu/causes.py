@@ -17,7 +17,9 @@ class Cause(NamedTuple):
     yields: bool = True
 
 
-MEMCG_WALK, STATS_FLUSH, LOCK = "memcg_walk", "stats_flush", "lock"
+MEMCG_WALK = "memcg_walk"
+STATS_FLUSH = "stats_flush"
+LOCK = "lock"
 # Causes whose cost grows with the number of dying memcgs.
 MEMCG_CAUSES = (MEMCG_WALK, STATS_FLUSH, "memcg_iteration")
 
@@ -71,7 +73,8 @@ _GENERIC = re.compile(
 _ENTRY_CODE = re.compile(
     r"\A((entry_\w+|do_syscall_64|x64_sys_call|asm_\w+|ret_from_fork\w*|(do_)?el0\w*|invoke_syscall);)*"
 )
-_MAJORITY, _WORTH_NAMING = 0.5, 0.1
+_MAJORITY = 0.5
+_WORTH_NAMING = 0.1
 
 
 @lru_cache(maxsize=1)
@@ -112,7 +115,8 @@ def top_function(stacks: Mapping[Stack, int]) -> str:
     functions = top_functions(stacks)
     if not functions or functions[0][0] == NO_SYMBOLS:
         return ""
-    counts, total = dict(functions), sum(stacks.values())
+    counts = dict(functions)
+    total = sum(stacks.values())
     tells = next((cause.tells for cause in CAUSES if functions[0][0] in cause.tells), ())
     return next((name for name in tells if counts.get(name, 0) >= _WORTH_NAMING * total), functions[0][0])
 

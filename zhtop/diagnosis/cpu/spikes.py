@@ -23,8 +23,10 @@ _CHANCE = log(1e-8)
 _MEMORY = 60  # samples over which a core's normal is averaged
 _SCALE = 1000
 _BLIND = 0.1
-_ESTIMATED_ABOVE_NORMAL, _SATURATED = 0.45, 0.8
-_USUAL_SOFTIRQS, _SILENCE = 5, 0.9  # a second, and seconds
+_ESTIMATED_ABOVE_NORMAL = 0.45
+_SATURATED = 0.8
+_USUAL_SOFTIRQS = 5  # a second
+_SILENCE = 0.9  # seconds
 
 
 class Spike(Record, frozen=True):
@@ -111,11 +113,14 @@ def _stands_out(burst: Burst, state: Spikes, sample: Sample) -> bool:
 
 
 def _describe(burst: Burst) -> Spike:
-    stack, function = max(burst.stacks, key=burst.stacks.__getitem__, default=""), top_function(burst.stacks)
+    stack = max(burst.stacks, key=burst.stacks.__getitem__, default="")
+    function = top_function(burst.stacks)
     cause = cause_of(burst.stacks)
     # Time with interrupts off leaves one sample, and is what hurts however little of the run it was.
     if burst.blind >= _BLIND and (blind_cause := cause_of_stack(burst.blind_stack)) and blind_cause.name == STATS_FLUSH:
-        stack, function, cause = burst.blind_stack, telling_frame(burst.blind_stack), blind_cause
+        stack = burst.blind_stack
+        function = telling_frame(burst.blind_stack)
+        cause = blind_cause
     name = cause.name if cause else ""
     stack = "" if stack == NO_SYMBOLS else stack
     return Spike(
@@ -126,14 +131,16 @@ def _describe(burst: Burst) -> Spike:
 def _sampled(state: Spikes, sample: Sample, known: dict[int, Spike]) -> list[Spike]:
     spikes = []
     for burst in sample.profile.bursts if sample.profile else ():
-        spike, old = _describe(burst), known.get(burst.cpu)
+        spike = _describe(burst)
+        old = known.get(burst.cpu)
         if (old and old.start == burst.start) or spike.unyielding or _stands_out(burst, state, sample):
             spikes.append(spike)
     return spikes
 
 
 def _estimated(state: Spikes, sample: Sample, known: dict[int, Spike], shares: list[int | None]) -> list[Spike]:
-    profile, spikes = sample.profile, []
+    profile = sample.profile
+    spikes = []
     if "sampling" not in sample.unavailable:
         return []
     host = sorted(share for share in shares if share is not None)
@@ -146,7 +153,8 @@ def _estimated(state: Spikes, sample: Sample, known: dict[int, Spike], shares: l
             continue
         runs = profile.runs.get(cpu, ()) if profile else ()
         task = max(runs, key=lambda run: run.kernel).task if runs else None
-        old, seconds = known.get(cpu), round(sample.interval * share / _SCALE, 3)
+        old = known.get(cpu)
+        seconds = round(sample.interval * share / _SCALE, 3)
         if old and old.ongoing and old.estimated:
             spikes.append(replace(old, seconds=round(old.seconds + seconds, 3), task=task or old.task))
         else:
@@ -194,7 +202,8 @@ def detect(state: Spikes, sample: Sample) -> tuple[Spikes, list[Spike]]:
         return state, found
     rates: list[int | None] = []
     if softirqs and softirqs.seconds:
-        nothing, scale = [0] * len(shares), 10 / softirqs.seconds
+        nothing = [0] * len(shares)
+        scale = 10 / softirqs.seconds
         pairs = zip(softirqs.counts.get("NET_RX", nothing), softirqs.counts.get("TIMER", nothing))
         rates = [int((rx + timer) * scale) for rx, timer in pairs]
     if sample.profile is None or state.readings * sample.planned < 1:

@@ -7,13 +7,14 @@ from zhtop.diagnosis.cpu.recurring import WORST_LASTS, over, priority
 from zhtop.diagnosis.cpu.spikes import Spike
 from zhtop.model.base import Count, Cpu, Record, Seconds, Time
 from zhtop.model.cpu import Wait
-from zhtop.model.events import CRITICAL, WARNING, Event
+from zhtop.model.events import CRITICAL, INFO, WARNING, Event
 from zhtop.model.findings import Thresholds
 from zhtop.model.profile import REAL_TIME, Profile, Run, Task
 from zhtop.model.sample import Sample
 
 _SHORTEST = 0.1
-_FORGET, _CORES = 3600.0, 32
+_FORGET = 3600.0
+_CORES = 32
 
 
 class Episode(Record, frozen=True):
@@ -32,7 +33,9 @@ class Episode(Record, frozen=True):
         return self.start + self.seconds
 
     def severity(self, limits: Thresholds = Thresholds()) -> int:  # noqa: B008 - frozen
-        return CRITICAL if self.seconds > limits.wait_critical else WARNING * (self.seconds >= limits.wait_warning)
+        if self.seconds > limits.wait_critical:
+            return CRITICAL
+        return WARNING if self.seconds >= limits.wait_warning else INFO
 
     def event(self) -> Event:
         behind = self.behind.comm if self.behind else ""
@@ -71,7 +74,8 @@ def _episode(wait: Wait, sample: Sample, spike: Spike | None, old: Episode | Non
     behind, in_kernel = (run.task, run.kernel > run.user) if run else (None, False)
     seconds = wait.longest
     if spike and spike.end >= sample.start - 0.05:
-        behind, in_kernel = spike.task, True
+        behind = spike.task
+        in_kernel = True
         if spike.unyielding:  # then the waits were not many short ones
             seconds = max(seconds, min(wait.waited, spike.seconds))
     elif behind and behind.policy in REAL_TIME:

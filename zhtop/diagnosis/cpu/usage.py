@@ -39,7 +39,8 @@ def all_stacks(shares: Iterable[Share]) -> dict[Stack, int]:
 class Usage:
     def __init__(self, cpu: int | None = None, interrupts_too: bool = False) -> None:
         """Of one core, or of all."""
-        self.cpu, self._interrupts_too = cpu, interrupts_too
+        self.cpu = cpu
+        self._interrupts_too = interrupts_too
         self.shares: dict[Task, Share] = {}
         self.seconds = 0.0  # for which there is a profile
         self.busy_time = 0.0  # by the core's ticks, over the same seconds

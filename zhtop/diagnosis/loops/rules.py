@@ -14,7 +14,8 @@ from zhtop.model.events import INFO, WARNING
 from zhtop.model.findings import Finding
 from zhtop.model.text import plural
 
-_CLOSES_AFTER, _WINDOW = 60.0, 1800.0
+_CLOSES_AFTER = 60.0
+_WINDOW = 1800.0
 
 
 def recreated(known: Knowledge) -> list[Maker]:
@@ -33,7 +34,8 @@ def _units(case: Case) -> Iterator[Finding]:
         going = bool(times) and case.recent(times[-1], cadence.quiet_after(times, _CLOSES_AFTER))
         if not ((repeating and going) or (between_tries and (unit.restarts or 0) >= enough)):
             continue
-        last, name = times[-1] if times else now, quote(unit.name)
+        last = times[-1] if times else now
+        name = quote(unit.name)
         facts = (
             f"{plural(unit.restarts or len(times), 'restart')}",
             cadence.every(times),

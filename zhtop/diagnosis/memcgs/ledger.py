@@ -15,13 +15,17 @@ from zhtop.model.memcgs import CgroupChange, Memcgs
 from zhtop.model.profile import Owner
 
 # A memcg that nothing pins is freed in about 0.15 s.
-_SETTLE, _LASTING = 0.75, 5.0
+_SETTLE = 0.75
+_LASTING = 5.0
 # The count and the directory do not change at the same instant, so opposite surprises this close cancel.
 _JITTER = 1.1
 _ENOUGH = 3
 # Rises in a row that outweigh a clean past or a fall in the count, and those that put a clean past in doubt.
-_ENOUGH_AGAIN, _DOUBT = 30, 10
-_MAKERS, _PENDING, _FORGET = 32, 400, 3600.0
+_ENOUGH_AGAIN = 30
+_DOUBT = 10
+_MAKERS = 32
+_PENDING = 400
+_FORGET = 3600.0
 _GENERATED = {
     "pod": re.compile(r"(-[a-z0-9]{8,10})?-[bcdfghjklmnpqrstvwxz2-9]{5}$|(?<=^pod-)[0-9a-f]{8}$"),
     "container": re.compile(r"^[0-9a-f]{12}$"),
@@ -97,8 +101,10 @@ def maker_name(owner: Owner) -> str:
 
 class _Books:
     def __init__(self, ledger: Ledger) -> None:
-        self.expected, self.makers = ledger.expected, dict(ledger.makers)
-        self.pending, self.surprises = list(ledger.pending), list(ledger.surprises)
+        self.expected = ledger.expected
+        self.makers = dict(ledger.makers)
+        self.pending = list(ledger.pending)
+        self.surprises = list(ledger.surprises)
 
     def change(self, change: CgroupChange) -> None:
         name = maker_name(change.owner)
@@ -172,7 +178,8 @@ def fold(ledger: Ledger, memcgs: Memcgs) -> Ledger:
     for level in levels:
         books.level(*level)
     if memcgs.missed or len(books.pending) > _PENDING:  # unseen removals could explain anything
-        books.pending, books.surprises = [], []
+        books.pending = []
+        books.surprises = []
     books.settle(memcgs.at)
     makers = [item for item in books.makers.items() if memcgs.at - item[1].last < _FORGET]
     makers.sort(

@@ -14,7 +14,8 @@ from zhtop.model.memcgs import Memcgs
 from zhtop.model.sample import Sample
 from zhtop.model.text import duration, growth, plural, series, size
 
-_GROWN, _SURE = 20, 5
+_GROWN = 20
+_SURE = 5
 _WEEK = 7 * 86400
 # Containers that a unit recreates by itself, so that stopping the container does nothing.
 _KEPT_ALIVE_BY = {"ecs-agent": "ecs.service"}
@@ -68,7 +69,8 @@ def free_commands(memcgs: Memcgs) -> list[str]:
 
 
 def _severity(case: Case, memcgs: Memcgs, active: list[Maker]) -> int | None:
-    limits, grown = case.limits, trend.growth(case.state(MEMCGS).trend)
+    limits = case.limits
+    grown = trend.growth(case.state(MEMCGS).trend)
     if memcgs.dying >= limits.dying_warning:
         return CRITICAL if memcgs.dying >= limits.dying_critical else WARNING
     hurts_soon = bool(grown and memcgs.dying + grown.dying_rate * _WEEK >= limits.dying_critical)
@@ -100,7 +102,8 @@ def _suspects(case: Case) -> list[Maker]:
 
 
 def _evidence(case: Case, memcgs: Memcgs, makers: list[Maker]) -> Iterator[str]:
-    sample, grown = case.sample, trend.growth(case.state(MEMCGS).trend)
+    sample = case.sample
+    grown = trend.growth(case.state(MEMCGS).trend)
     yield f"{case.clock(memcgs.at)} {memcgs.dying:,} dying and {memcgs.live:,} live, by {memcgs.method}"
     if memcgs.estimate:
         yield f"an estimate: {memcgs.estimate}"
@@ -126,7 +129,8 @@ def memcg_leak(case: Case) -> Iterator[Finding]:
     severity = _severity(case, memcgs, active)
     if severity is None:
         return
-    grown, suspects = trend.growth(case.state(MEMCGS).trend), _suspects(case)
+    grown = trend.growth(case.state(MEMCGS).trend)
+    suspects = _suspects(case)
     rate = f", {growth(grown.dying_rate)}" if grown else ""
     if active:
         commands = [command for maker in active[:3] for command in stop_commands(maker)] + free_commands(memcgs)

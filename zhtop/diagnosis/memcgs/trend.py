@@ -5,7 +5,9 @@ from typing import NamedTuple
 from zhtop.model.base import Count, Time
 from zhtop.model.memcgs import Memcgs
 
-_STEP, _WINDOW, _POINTS = 5.0, 600.0, 24
+_STEP = 5.0
+_WINDOW = 600.0
+_POINTS = 24
 _IN_PASSING = 2  # live cgroups that a reading happens to catch between start and exit
 
 # A time, the live count, and the lowest dying count in the step that began then.
@@ -41,5 +43,6 @@ def growth(trend: Trend) -> Growth | None:
     if len(trend) < 2 or trend[-1][0] <= trend[0][0]:
         return None
     # The newest step may not have seen its lowest yet.
-    first, last = trend[0], trend[-1] if len(trend) < 4 else trend[-2]
+    first = trend[0]
+    last = trend[-1] if len(trend) < 4 else trend[-2]
     return Growth(max(last[0] - first[0], _STEP), last[1] - first[1], last[2] - first[2])

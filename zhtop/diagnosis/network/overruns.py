@@ -6,8 +6,11 @@ from zhtop.model.sample import Sample
 
 # Past these allowances packets are dropped. Past the others they are queued first.
 DROPPING = {"conntrack": "new connections are dropped", "linklocal": "DNS, NTP and metadata requests are dropped"}
-_HEAVY_DROPS, _HEAVY_SHARE = 100, 0.01
-_GAP, _FORGET, _MOST = 60.0, 3600.0, 64
+_HEAVY_DROPS = 100
+_HEAVY_SHARE = 0.01
+_GAP = 60.0
+_FORGET = 3600.0
+_MOST = 64
 
 
 class Overrun(Record, frozen=True):
@@ -42,7 +45,8 @@ def _extend(run: Overrun | None, nic: Nic, name: str, rise: int) -> Overrun:
     if run is None or nic.at - run.last > _GAP:
         run = Overrun(nic.name, name, began, began, 0, 0, None)
     packets = sum((queue.rx_packets or 0) + (queue.tx_packets or 0) for queue in nic.queues)
-    share, rate = min(rise / packets, 1) if packets else None, min(rise / max(nic.seconds, 1), 1e10)
+    share = min(rise / packets, 1) if packets else None
+    rate = min(rise / max(nic.seconds, 1), 1e10)
     before = run.heavy_readings if began - run.last < 1 else 0
     heavy = before + 1 if _heavy(name, rate, share) else 0
     return Overrun(nic.name, name, run.first, nic.at, run.packets + rise, run.readings + 1, share, rate, heavy)

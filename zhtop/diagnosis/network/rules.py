@@ -18,7 +18,9 @@ from zhtop.model.findings import Finding
 from zhtop.model.network import CORE_REASONS, REASONS
 from zhtop.model.text import compact, duration, plural
 
-_RESET_CLOSES, _STALL_CLOSES, _ALLOWANCE_CLOSES = LONGEST_OPEN, 300.0, 120.0
+_RESET_CLOSES = LONGEST_OPEN
+_STALL_CLOSES = 300.0
+_ALLOWANCE_CLOSES = 120.0
 _SUSTAINED_READINGS = 3
 _CONNTRACK_FULL = 0.9
 
@@ -75,8 +77,10 @@ def nic_reset(case: Case) -> Iterator[Finding]:
         yield _nic_finding(case, events, CRITICAL)
     for events in logged(case, ("nic_reset_failed",), _RESET_CLOSES):
         event = events[-1]
-        evidence, command = f"{case.clock(event.time)} kernel log", f"ip link show dev {quote(event.subject)}"
-        subject, summary = f"{event.subject} failed", describe_event(event)
+        evidence = f"{case.clock(event.time)} kernel log"
+        command = f"ip link show dev {quote(event.subject)}"
+        subject = f"{event.subject} failed"
+        summary = describe_event(event)
         yield Finding("nic_reset", subject, CRITICAL, summary, event.time, event.time, (evidence,), (command,))
 
 
@@ -98,7 +102,8 @@ def nic_allowance(case: Case) -> Iterator[Finding]:
             continue
         # The others creep up on healthy hosts.
         severity = (WARNING if run.allowance in DROPPING else INFO) + (run.heavy_readings >= _SUSTAINED_READINGS)
-        rate, effect = compact(run.per_second), DROPPING.get(run.allowance, "packets are queued or dropped")
+        rate = compact(run.per_second)
+        effect = DROPPING.get(run.allowance, "packets are queued or dropped")
         share = "" if run.share is None else f", {run.share:.2%} of its packets in the last reading"
         yield Finding(
             "nic_allowance",
@@ -114,7 +119,8 @@ def nic_allowance(case: Case) -> Iterator[Finding]:
 
 
 def conntrack(case: Case) -> Iterator[Finding]:
-    path, events = case.sample.network, next(logged(case, ("conntrack_full",), _STALL_CLOSES), [])
+    path = case.sample.network
+    events = next(logged(case, ("conntrack_full",), _STALL_CLOSES), [])
     used, most = (path.conntrack or 0, path.conntrack_max or 0) if path else (0, 0)
     if events or (most and used >= _CONNTRACK_FULL * most):
         time = events[-1].time if events else case.sample.time

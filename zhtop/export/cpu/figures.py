@@ -10,7 +10,8 @@ from zhtop.model.profile import NO_SYMBOLS, Profile, Run
 
 
 def _task(run: Run, profile: Profile, scale: float) -> Json:
-    task, leaf = run.task, None
+    task = run.task
+    leaf = None
     if run.stacks:
         leaves: dict[str, int] = {}
         for stack, count in run.stacks.items():
@@ -34,7 +35,10 @@ def _task(run: Run, profile: Profile, scale: float) -> Json:
 
 def cpus_json(moment: Moment) -> list[Json] | None:
     sample = moment.sample
-    ticks, profile, softirqs, waits = sample.cpus, sample.profile, sample.softirqs, sample.waits
+    ticks = sample.cpus
+    profile = sample.profile
+    softirqs = sample.softirqs
+    waits = sample.waits
     if ticks is None:
         return None
     nodes = {cpu: node for node, cpus in sample.host.nodes for cpu in cpus}

@@ -21,7 +21,8 @@ def heatmap(report: Postmortem) -> str:
     theme = default_colours()
     ramp = [theme[f"heat{level}"] for level in range(len(LEVEL_FLOORS))]
     rows = [heat_row(column, 0) if column else b"" for column in report.columns]
-    cores, step = max(map(len, rows)), (WIDTH - MARGIN) / len(rows)
+    cores = max(map(len, rows))
+    step = (WIDTH - MARGIN) / len(rows)
     height = min(max(400 // max(cores, 1), 2), 28)
     shapes = []
     hottest = max(range(cores), key=lambda cpu: sum(row[cpu] for row in rows if cpu < len(row)), default=0)
@@ -47,9 +48,12 @@ def flame_graph(report: Postmortem) -> str:
     boxes = list(flame.boxes(paths, 2 / WIDTH))
     if not boxes:
         return ""
-    height, shapes = _FRAME_HEIGHT * (1 + max(box.depth for box in boxes)), []
+    height = _FRAME_HEIGHT * (1 + max(box.depth for box in boxes))
+    shapes = []
     for box in boxes:
-        x, y, width = box.start * WIDTH, height - (box.depth + 1) * _FRAME_HEIGHT, box.width * WIDTH - 1
+        x = box.start * WIDTH
+        y = height - (box.depth + 1) * _FRAME_HEIGHT
+        width = box.width * WIDTH - 1
         colour = _FLAME[zlib.crc32(box.name.encode()) % len(_FLAME)]
         shapes.append(
             f'<rect x="{x:.1f}" y="{y}" width="{width:.1f}" height="{_FRAME_HEIGHT - 1}" rx="2" fill="{colour}">'

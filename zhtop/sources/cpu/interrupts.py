@@ -33,14 +33,16 @@ def parse_line(text: bytes, columns: int) -> Line | None:
     fields = rest.split(None, columns)
     if len(fields) < columns or not b"".join(fields[:columns]).isdigit():  # ERR and MIS have one value
         return None
-    label, tail = label.strip(), b"".join(fields[columns:]).strip()
+    label = label.strip()
+    tail = b"".join(fields[columns:]).strip()
     name = re.split(rb"\s{2,}", tail)[-1] if label.isdigit() else b""  # "LOC" says it all
     return Line(decode(label), decode(name), text, list(map(int, fields[:columns])))
 
 
 class InterruptSource:
     def __init__(self, root: Root, clock: Clock) -> None:
-        self._root, self._clock = root, clock
+        self._root = root
+        self._clock = clock
         self._header = b""
         self._cpus: list[int] = []
         self._at = 0.0
@@ -49,12 +51,16 @@ class InterruptSource:
 
     def read(self) -> Interrupts | None:
         header, *rows = self._root.reread("/proc/interrupts").split(b"\n")
-        before, self._at = self._at, self._clock.now()
+        before = self._at
+        self._at = self._clock.now()
         known = self.lines
         if header != self._header or not header:
             with parsing("/proc/interrupts"):
-                self._cpus, self._header, known = parse_header(header), header, {}
-        lines, fired = {}, []
+                self._cpus = parse_header(header)
+                self._header = header
+                known = {}
+        lines = {}
+        fired = []
         for text in rows:
             key = text[: text.find(b":") + 1]
             line = known.get(key)
@@ -73,13 +79,17 @@ class InterruptSource:
         if line.column is None:
             return None
         start = margin + line.column * _COLUMN
-        end, old = start + _COLUMN, line.text
-        field, was = text[start:end].strip(), line.totals[line.column]
+        end = start + _COLUMN
+        old = line.text
+        field = text[start:end].strip()
+        was = line.totals[line.column]
         if text[:start] != old[:start] or text[end:] != old[end:] or old[start:end] != b"%11d" % was:
             return None
         if not field.isdigit() or int(field) <= was:
             return None
-        line.totals[line.column], line.text, line.fired_at = int(field), text, self._at
+        line.totals[line.column] = int(field)
+        line.text = text
+        line.fired_at = self._at
         return Irq(line.label, line.name, self._cpus[line.column], [int(field) - was])
 
     def _all_columns(self, old: Line | None, text: bytes) -> tuple[Line | None, Irq | None]:

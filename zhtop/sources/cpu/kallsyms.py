@@ -9,8 +9,10 @@ from zhtop.sources.root import Root
 
 UNKNOWN_FUNCTION = "[unknown]"
 _FUNCTION = re.compile(rb"([0-9a-f]{16}) [tTwW] (?!__pfx_|\$)([^\s.;]+)")
-_LONGEST_FUNCTION, _MOST_LABELS = 1 << 17, 16
-_PAGE_BYTES, _OVERLAP_BYTES = 4096, 512
+_LONGEST_FUNCTION = 1 << 17
+_MOST_LABELS = 16
+_PAGE_BYTES = 4096
+_OVERLAP_BYTES = 512
 
 
 def _function_before(lines: bytes, address: int) -> tuple[int, bytes]:
@@ -83,7 +85,8 @@ class SymbolSource:
         modules = [line.partition(b" ")[0] for line in self._root.optional("/proc/modules").split(b"\n")]
         conditions = [*modules, self._root.optional("/proc/sys/kernel/kptr_restrict")]
         if self._symbols is None or conditions != self._read_under:
-            self._read_under, self._symbols = conditions, Symbols(self._root.optional("/proc/kallsyms"))
+            self._symbols = Symbols(self._root.optional("/proc/kallsyms"))
+            self._read_under = conditions
             hidden = "kernel functions have no names: /proc/kallsyms needs CAP_SYSLOG and kernel.kptr_restrict below 2"
             self.problem = hidden if self._symbols.hidden else ""
         return self._symbols

@@ -30,7 +30,8 @@ def parse(raw: bytes) -> Rows:
 
 def ticks_between(old: Rows, new: Rows, seconds: float, width: int = 0) -> CpuTicks:
     most = 2 * seconds * TICKS_PER_SECOND + _SLACK_TICKS
-    table, offline = [], []
+    table = []
+    offline = []
     for cpu in range(max(width, max(new) + 1)):
         row = _UNKNOWN
         if cpu not in new:
@@ -53,18 +54,22 @@ def ticks_between(old: Rows, new: Rows, seconds: float, width: int = 0) -> CpuTi
 
 class CpuSource:
     def __init__(self, root: Root, clock: Clock) -> None:
-        self._root, self._clock = root, clock
+        self._root = root
+        self._clock = clock
         self._rows: Rows = {}
         self._at = 0.0
         self._width = 0
 
     def read(self) -> CpuTicks:
-        old, self._rows = self._rows, {}  # after a failed read the next interval is unknown, not doubled
+        # After a failed read the next interval is unknown, not doubled.
+        old = self._rows
+        self._rows = {}
         with parsing("/proc/stat"):
             self._rows = parse(self._root.reread("/proc/stat"))
         if not self._rows:
             raise Unavailable("/proc/stat lists no CPU")
-        before, self._at = self._at, self._clock.now()
+        before = self._at
+        self._at = self._clock.now()
         ticks = ticks_between(old, self._rows, self._at - before, self._width)
         self._width = len(ticks.user)
         return ticks

@@ -24,7 +24,8 @@ def by_cpu_id(cpus: list[int], values: list[int]) -> list[int]:
 
 class SoftirqSource:
     def __init__(self, root: Root, clock: Clock) -> None:
-        self._root, self._clock = root, clock
+        self._root = root
+        self._clock = clock
         self._header = b""
         self._cpus: list[int] = []
         self._rows: dict[bytes, tuple[bytes, list[int]]] = {}
@@ -32,11 +33,14 @@ class SoftirqSource:
 
     def read(self) -> Softirqs | None:
         header, *lines = self._root.reread("/proc/softirqs").split(b"\n")
-        before, self._at = self._at, self._clock.now()
+        before = self._at
+        self._at = self._clock.now()
         counts = {}
         with parsing("/proc/softirqs"):
             if header != self._header or not header:
-                self._cpus, self._header, self._rows = parse_header(header), header, {}
+                self._cpus = parse_header(header)
+                self._header = header
+                self._rows = {}
             primed = bool(self._rows)
             for line in filter(None, lines):
                 kind, _, columns = line.partition(b":")

@@ -13,7 +13,8 @@ from zhtop.sources.clock import Clock
 from zhtop.sources.root import Root, Unavailable
 from zhtop.sources.tasks.census import CensusSource
 
-_BUSY, _SATURATED = 0.1, 0.94
+_BUSY = 0.1
+_SATURATED = 0.94
 _KWORKERS_PER_READ = 48
 _QUIET_CORE_SECONDS = 10.0
 _WORTH_KEEPING = 0.005
@@ -34,7 +35,9 @@ class _Thread:
 
 class WaitSource:
     def __init__(self, root: Root, clock: Clock, census: CensusSource) -> None:
-        self._root, self._clock, self._census = root, clock, census
+        self._root = root
+        self._clock = clock
+        self._census = census
         self._listed: dict[int, task_stat.TaskStat] = {}
         self._network: list[_Thread] = []  # ksoftirqd and NAPI threads
         self._kworkers: list[_Thread] = []
@@ -64,7 +67,9 @@ class WaitSource:
 
     def _adopt(self, listed: dict[int, task_stat.TaskStat]) -> None:
         old = {(thread.pid, thread.started): thread for thread in self._network + self._kworkers}
-        self._listed, self._network, self._kworkers = listed, [], []
+        self._listed = listed
+        self._network = []
+        self._kworkers = []
         for pid, stat in listed.items():
             bound = re.match(r"(ksoftirqd/|kworker/)(\d+)(:\d+H?)?", stat.comm)
             name, cpu = (bound[0], int(bound[2])) if bound else (stat.comm, stat.last_cpu)
@@ -78,8 +83,12 @@ class WaitSource:
 
     def _look(self, thread: _Thread, now: float, saturated: bool) -> Wait | None:
         raw = self._root.optional(f"/proc/{thread.pid}/schedstat").removeprefix(_NOT_COUNTED)
-        old, seconds, since = thread.schedstat, round(now - thread.at, 3), thread.runnable_since
-        thread.schedstat, thread.at, thread.runnable_since = raw, now, None
+        old = thread.schedstat
+        seconds = round(now - thread.at, 3)
+        since = thread.runnable_since
+        thread.schedstat = raw
+        thread.at = now
+        thread.runnable_since = None
         roams = thread.name.startswith("napi")
         if raw and (saturated or since or roams) and (stat := self._stat(thread)):
             thread.cpu = stat.last_cpu if roams else thread.cpu
@@ -88,10 +97,12 @@ class WaitSource:
         if raw == old:
             stuck = round(now - thread.runnable_since, 3) if thread.runnable_since else 0
             return Wait(thread.cpu, thread.name, seconds, 0, 0, stuck) if stuck else None
-        before, after = _SCHEDSTAT.match(old), _SCHEDSTAT.match(raw)
+        before = _SCHEDSTAT.match(old)
+        after = _SCHEDSTAT.match(raw)
         if not (before and after):
             return None
-        waited, slices = (int(after[1]) - int(before[1])) / 1e9, int(after[2]) - int(before[2])
+        waited = (int(after[1]) - int(before[1])) / 1e9
+        slices = int(after[2]) - int(before[2])
         if waited < _WORTH_KEEPING or slices < 0 or not self._stat(thread):
             return None
         was_stuck = max(round(now - seconds - since, 3), 0) if since else 0

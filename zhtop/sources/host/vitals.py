@@ -40,7 +40,8 @@ class VitalsSource:
         return min(filter(None, limits), default=None)
 
     def read(self) -> Vitals:
-        load, memory = _LOAD.match(self._read("/proc/loadavg")), self._read("/proc/meminfo")
+        load = _LOAD.match(self._read("/proc/loadavg"))
+        memory = self._read("/proc/meminfo")
         pressures = {name: parse_pressure(self._read(f"/proc/pressure/{name}")) for name in self._pressures}
         if not (load or memory or pressures):
             raise Unavailable("/proc/loadavg and /proc/meminfo are missing")

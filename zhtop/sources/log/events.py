@@ -13,7 +13,9 @@ from zhtop.sources.log.patterns import HOST_FORMS, NIC_FORMS, OOM_VICTIM, STARVE
 
 # "driver bus-id: " or "driver bus-id ifname: ". Forms match from the start, so a task's name cannot pose as one.
 _DEVICE = re.compile(r"[\w-]+ (\S+?)(?: (\S+))?: ")
-_SAME_STALL, _CAUSE_LASTS, _RESET_LASTS = 1.0, 15.0, 120.0
+_SAME_STALL = 1.0
+_CAUSE_LASTS = 15.0
+_RESET_LASTS = 120.0
 # What the driver prints when its first try at an admin command timed out because of another fault.
 _CONSEQUENCES = ("admin_to",)
 
@@ -71,7 +73,9 @@ class LogInterpreter:
         self._stalls: dict[tuple[str, int | None], int] = {}  # the index of each queue's event in this batch
 
     def take(self) -> list[Event]:
-        events, self._events, self._stalls = self._events, [], {}
+        events = self._events
+        self._events = []
+        self._stalls = {}
         return events
 
     def feed(self, time: float, text: str) -> None:
@@ -116,7 +120,8 @@ class LogInterpreter:
             state.reset_began = state.cause = None
         else:  # the start of a reset, or the end of one whose start was pushed out of the log
             self._events.append(replace(cause or line, time=time, kind="nic_reset", subject=state.name))
-            state.reset_began, state.cause = time if form.kind == "begin" else None, None
+            state.reset_began = time if form.kind == "begin" else None
+            state.cause = None
             self._stalls = {key: index for key, index in self._stalls.items() if key[0] != state.name}
 
     def _stall(self, stall: Event, new: bool) -> None:

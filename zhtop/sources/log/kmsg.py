@@ -22,8 +22,10 @@ from zhtop.sources.root import Root, Unavailable
 _RECORD = re.compile(rb"(\d{1,9}),(\d{1,19}),(\d{1,15}),[^;]*;(.*)")
 _ESCAPE = re.compile(rb"\\x([0-9a-f]{2})")  # of a backslash, a control or any byte past ASCII
 _READ_BYTES = 8192  # a smaller buffer would lose long records
-_READS_AT_START, _READS_PER_TICK = 200_000, 3000
-_RAW_LINES, _EVENTS_PER_READ = 3000, 200
+_READS_AT_START = 200_000
+_READS_PER_TICK = 3000
+_RAW_LINES = 3000
+_EVENTS_PER_READ = 200
 
 
 class LogRecord(NamedTuple):
@@ -45,7 +47,9 @@ class KmsgSource:
     def __init__(
         self, root: Root, clock: Clock, emit: Callable[[Event], None], nic_named: Callable[[str], str | None]
     ) -> None:
-        self._root, self._clock, self._emit = root, clock, emit
+        self._root = root
+        self._clock = clock
+        self._emit = emit
         self._interpreter = LogInterpreter(nic_named)
         self._fd: int | None = None
         self._partial = b""
@@ -74,7 +78,8 @@ class KmsgSource:
         lost = 0
         for record in records:
             lost += max(record.sequence - self._sequence - 1, 0) if self._sequence is not None else 0
-            self._sequence, at = record.sequence, round(self._boot + record.uptime, 3)
+            self._sequence = record.sequence
+            at = round(self._boot + record.uptime, 3)
             self.raw.append((at, record.text))
             if record.from_kernel:
                 self._interpreter.feed(at, record.text)
@@ -84,7 +89,8 @@ class KmsgSource:
             self._emit(Event(now, "log_lost", count=lost))
 
     def _records(self, fd: int, reads: int) -> list[LogRecord]:
-        chunks, self._caught_up_at = [self._partial], None
+        chunks = [self._partial]
+        self._caught_up_at = None
         for _ in range(reads):
             try:
                 chunk = os.read(fd, _READ_BYTES)

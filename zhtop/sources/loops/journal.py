@@ -7,7 +7,8 @@ from zhtop.model.detail import Detail, Watch
 from zhtop.model.text import decode
 from zhtop.sources.root import Root
 
-_JOURNAL_LINES, _JOURNAL_SECONDS = 200, 20
+_JOURNAL_LINES = 200
+_JOURNAL_SECONDS = 20
 
 
 def journal_detail(root: Root, watch: Watch) -> Detail:

@@ -23,17 +23,21 @@ class Service:
 
     def update(self, values: dict[str, Any]) -> int:
         """Returns how many automatic restarts the new values reveal. Changes can be merged, so it compares totals."""
-        before, was_waiting = self.restarts, self.sub == "auto-restart"
-        self.active, self.sub = values.get("ActiveState", self.active), values.get("SubState", self.sub)
+        before = self.restarts
+        was_waiting = self.sub == "auto-restart"
+        self.active = values.get("ActiveState", self.active)
+        self.sub = values.get("SubState", self.sub)
         if failed := values.get("Result", "success") != "success":
             self.result = values["Result"]
-        code, status = values.get("ExecMainCode"), values.get("ExecMainStatus", 0)
+        code = values.get("ExecMainCode")
+        status = values.get("ExecMainStatus", 0)
         if failed and code is not None and not status:  # not by its main process, as when an ExecStartPre fails
             self.exit = ""
         elif code:
             self.exit = f"status {status}" if code == _EXITED else f"signal {_SIGNALS.get(status, status)}"
         if "NRestarts" in values:
-            self.restarts, self.counted = values["NRestarts"], True
+            self.restarts = values["NRestarts"]
+            self.counted = True
         elif not self.counted and self.sub == "auto-restart" and not was_waiting:
             before = before or 0
             self.restarts = before + 1

@@ -16,13 +16,17 @@ SOCKET = "/run/dbus/system_bus_socket"
 _EXIT_PROPERTIES = ("Result", "ExecMainCode", "ExecMainStatus")
 # Past this many signals in one read, asking now and then is cheaper than listening.
 _STORM_SIGNALS = 400
-_STORM_SECONDS, _STORM_POLL = 60.0, 10.0
+_STORM_SECONDS = 60.0
+_STORM_POLL = 10.0
 _SHOWN = 256
 
 
 class UnitSource:
     def __init__(self, root: Root, clock: Clock, emit: Callable[[Event], None], socket_path: str = SOCKET) -> None:
-        self._root, self._clock, self._emit, self._socket_path = root, clock, emit, socket_path
+        self._root = root
+        self._clock = clock
+        self._emit = emit
+        self._socket_path = socket_path
         self._bus: SystemdBus | None = None
         self._services: dict[str, Service] = {}
         self._units = Units((), 0)
@@ -47,7 +51,8 @@ class UnitSource:
             if (service := self._services.get(name)) and service.active == "failed" == service.sub:
                 self._emit(event)
         if self._changed:
-            self._changed, services = False, self._services.values()
+            self._changed = False
+            services = self._services.values()
             troubled = sorted((s for s in services if s.troubled), key=lambda s: (-(s.restarts or 0), s.name))
             self._units = Units(tuple(service.unit() for service in troubled[:_SHOWN]), len(services))
             self.running = tuple(sorted(clean(s.name) for s in services if s.active in ("active", "activating")))
@@ -90,7 +95,8 @@ class UnitSource:
                 if newly_down or values.get("NRestarts", 0) != (service.restarts or 0):
                     values |= bus.get(path, *_EXIT_PROPERTIES)
             self._update(service, values)
-        self._services, self._changed = {name: self._services[name] for name, *_ in listed}, True
+        self._services = {name: self._services[name] for name, *_ in listed}
+        self._changed = True
 
     def _listen(self, bus: SystemdBus) -> None:
         for count, (member, path, body) in enumerate(bus.signals()):
@@ -111,7 +117,9 @@ class UnitSource:
     def _update(self, service: Service, values: dict[str, Any]) -> None:
         was = service.active
         restarts = service.update(values)
-        name, reason, now = clean(service.name), service.exit or clean(service.result), self._clock.now()
+        name = clean(service.name)
+        reason = service.exit or clean(service.result)
+        now = self._clock.now()
         if restarts:
             self._emit(Event(now, "restart", name, reason=reason, count=restarts))
         elif was and was != service.active == "failed":
@@ -121,4 +129,5 @@ class UnitSource:
     def close(self) -> None:
         if self._bus:
             self._bus.close()
-        self._bus, self._listening = None, False
+        self._bus = None
+        self._listening = False

@@ -7,8 +7,11 @@ from collections.abc import Iterator
 
 from zhtop.sources.root import libc
 
-APPEARED, _VANISHED = 0x100 | 0x80, 0x200 | 0x40
-OVERFLOW, IS_DIRECTORY, _ONLY_DIRECTORY = 0x4000, 0x40000000, 0x01000000
+APPEARED = 0x100 | 0x80
+_VANISHED = 0x200 | 0x40
+OVERFLOW = 0x4000
+IS_DIRECTORY = 0x40000000
+_ONLY_DIRECTORY = 0x01000000
 _EVENT = struct.Struct("=iIII")
 
 

@@ -16,14 +16,20 @@ from zhtop.sources.owners import Owners
 from zhtop.sources.root import Root, Unavailable
 
 # After a removal the count is read this often for this long, to see whether the cgroup is freed.
-_SETTLE_STEP, _SETTLE_SECONDS = 0.1, 1.0
+_SETTLE_STEP = 0.1
+_SETTLE_SECONDS = 1.0
 _MOST_CHANGES = 200
-_PARENTS_SECONDS, _PARENT_READS, _PARENTS_SHOWN = 10.0, 300, 8
+_PARENTS_SECONDS = 10.0
+_PARENT_READS = 300
+_PARENTS_SHOWN = 8
 
 
 class MemcgSource:
     def __init__(self, root: Root, clock: Clock, owners: Owners, emit: Callable[[Event], None]) -> None:
-        self._root, self._clock, self._owners, self._emit = root, clock, owners, emit
+        self._root = root
+        self._clock = clock
+        self._owners = owners
+        self._emit = emit
         self._mount: Mount | None = None
         self._tree: CgroupTree | None = None
         self._names: dict[str, Owner] = {}
@@ -40,7 +46,9 @@ class MemcgSource:
             self._tree = CgroupTree(self._root, self._mount.path)
             until = 0
         mount, tree = self._mount, self._tree
-        overflows, self._changes, self._missed = tree.overflows, [], 0
+        overflows = tree.overflows
+        self._changes = []
+        self._missed = 0
         levels: list[tuple[float, int]] = []
         poller = select.poll()
         if (fd := tree.fileno()) is not None:
@@ -107,8 +115,11 @@ class MemcgSource:
         now = self._clock.now()
         if total == self._parents_total or now < self._parents_at + _PARENTS_SECONDS:
             return self._parents
-        self._parents_at, self._parents_total = now, total
-        found, queue, reads = [], [("", total)], 0
+        self._parents_at = now
+        self._parents_total = total
+        found = []
+        queue = [("", total)]
+        reads = 0
         while queue:
             queue.sort(key=lambda item: item[1])
             path, dying = queue.pop()

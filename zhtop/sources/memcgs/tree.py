@@ -9,7 +9,8 @@ from zhtop.sources.memcgs.inotify import APPEARED, IS_DIRECTORY, OVERFLOW, Inoti
 from zhtop.sources.root import Root, explain
 
 # Watches come out of the quota that kubelet needs too.
-_MOST_WATCHES, _QUOTA_SHARE = 2000, 10
+_MOST_WATCHES = 2000
+_QUOTA_SHARE = 10
 _POLLS_PER_READ = 64
 _LINKS_WHEN_EMPTY = 2
 
@@ -88,7 +89,9 @@ class CgroupTree:
         if watch is None:
             self._unwatched[path] = None
         else:
-            self._watched[watch], self.directories[path].watch, self._spare[path] = path, watch, None
+            self._watched[watch] = path
+            self.directories[path].watch = watch
+            self._spare[path] = None
 
     def _unwatch(self, path: str, directory: _Directory) -> None:
         if directory.watch is not None and self._watched.get(directory.watch) == path:
@@ -141,7 +144,8 @@ class CgroupTree:
     def _compare(self, path: str, changes: list[Change]) -> None:
         if (directory := self.directories.get(path)) is None:
             return
-        old, new = directory.children, self._list(path)
+        old = directory.children
+        new = self._list(path)
         directory.children = new
         kept = {name for name, inode in old.items() if name in new and inode in (None, new[name])}
         for name in old.keys() - kept:

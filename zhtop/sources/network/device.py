@@ -33,7 +33,8 @@ def parse_net_dev(raw: bytes) -> dict[str, Totals]:
 
 class Device:
     def __init__(self, root: Root, name: str) -> None:
-        self._root, self.name = root, name
+        self._root = root
+        self.name = name
         self._sysfs = f"/sys/class/net/{name}"
         self.ifindex = root.integer(f"{self._sysfs}/ifindex")
         self.bus_id = root.link_name(f"{self._sysfs}/device")
@@ -42,7 +43,8 @@ class Device:
         self.nic = Nic(clean(name), root.link_name(f"{self._sysfs}/device/driver") or (listed[1] if listed else ""))
         self.layout: Layout | None = None
         self.stats_due = 0.0
-        self._stats, self._totals = NO_STATS, (0, 0, 0)
+        self._stats = NO_STATS
+        self._totals = (0, 0, 0)
         self._irq_names: dict[int, str] = {}
         self._irqs: tuple[dict[int, int], dict[int, int]] = ({}, {})
         self._mapped_at = 0.0
@@ -56,7 +58,9 @@ class Device:
 
     def own_irqs(self, lines: dict[int, Line]) -> dict[int, str]:
         # virtio's interrupts belong to the device's parent.
-        paths = [f"{self._sysfs}/device/msi_irqs"] + [f"{self._sysfs}/device/../msi_irqs"] * ("virtio" in self.bus_id)
+        paths = [f"{self._sysfs}/device/msi_irqs"]
+        if "virtio" in self.bus_id:
+            paths.append(f"{self._sysfs}/device/../msi_irqs")
         listed = {int(name) for path in paths for name in self._root.listdir(path) if name.isdecimal()}
         if listed:
             return {irq: lines[irq].name for irq in listed & lines.keys()}
@@ -67,7 +71,8 @@ class Device:
         """Costs the device nothing. A reset or irqbalance can move an IRQ at any time."""
         names = self.own_irqs(lines)
         if names != self._irq_names:
-            self._irq_names, self._irqs = names, queue_irqs(names)
+            self._irqs = queue_irqs(names)
+            self._irq_names = names
         receive, transmit = self._irqs
         old = {queue.id: queue for queue in self.nic.queues if queue.id in self._stats.queues}
         served = receive.keys() | transmit.keys()
@@ -77,7 +82,8 @@ class Device:
         queues = []
         for number in ids:
             irq = receive.get(number, transmit.get(number))
-            cpu, tx_cpu = self._cpu_of(irq, lines), self._cpu_of(transmit.get(number), lines)
+            cpu = self._cpu_of(irq, lines)
+            tx_cpu = self._cpu_of(transmit.get(number), lines)
             queues.append(replace(old.get(number) or Queue(number), irq=irq, cpu=cpu, tx_cpu=tx_cpu))
         state = self._root.text(f"{self._sysfs}/operstate")
         self.nic = replace(self.nic, queues=tuple(queues), up=state != "down" if state else None)
@@ -104,7 +110,8 @@ class Device:
         if totals and (any(totals) or not any(self._totals)):
             drops = counter(nic.drops, totals[2])
             if nic.drops:
-                rx_bytes, tx_bytes = rise(self._totals[0], totals[0]), rise(self._totals[1], totals[1])
+                rx_bytes = rise(self._totals[0], totals[0])
+                tx_bytes = rise(self._totals[1], totals[1])
             self._totals = totals
         self._stats = stats
         self.nic = replace(
@@ -125,7 +132,8 @@ class Device:
         rises = (None if restarted else rise(old.get(name), new.get(name)) for name in _FLOWS)
         rx_packets, tx_packets, rx_bytes, tx_bytes, stops, missed = rises
         # A reset starts a stopped queue without a wake-up, and Amazon's driver keeps its counters from 2.16 on.
-        unwoken, polls = new.get("stops", 0) - new.get("wakes", 0), rise(old.get("polls"), new.get("polls"))
+        unwoken = new.get("stops", 0) - new.get("wakes", 0)
+        polls = rise(old.get("polls"), new.get("polls"))
         if (polls and not stops) or unwoken <= self._unwoken.get(number, unwoken):
             self._unwoken[number] = unwoken
         stalled = unwoken > self._unwoken[number] and polls == 0
@@ -138,7 +146,8 @@ class Device:
         if resets := rise(before.total_resets, nic.total_resets):
             reasons = [name for name, count in nic.reset_reasons.items() if count > before.reset_reasons.get(name, 0)]
             emit(Event(now, "nic_reset", nic.name, reason=reasons[0] if reasons else "", count=resets))
-        old, self._link_drops = self._link_drops, self._root.integer(f"{self._sysfs}/carrier_down_count")
+        old = self._link_drops
+        self._link_drops = self._root.integer(f"{self._sysfs}/carrier_down_count")
         if self._link_drops is None and (changes := self._root.integer(f"{self._sysfs}/carrier_changes")) is not None:
             self._link_drops = changes // 2  # before Linux 4.16
         if not resets and nic.total_resets is None and (drops := rise(old, self._link_drops)):

@@ -107,9 +107,11 @@ def queue_irqs(names: dict[int, str]) -> tuple[dict[int, int], dict[int, int]]:
     """From one device's IRQ names: each queue's IRQ, and its Tx IRQ where that is another."""
     searches = ((irq, pattern.search(name)) for irq, name in names.items() for pattern in _IRQ_NAMES)
     matches = [(irq, match) for irq, match in searches if match]
-    receive, transmit = {}, {}
+    receive = {}
+    transmit = {}
     for irq, match in matches:
-        queue, parts = int(match["q"]), match.groupdict()
+        queue = int(match["q"])
+        parts = match.groupdict()
         half = len(matches) // 2 if "gve" in parts else 0  # gve has all its Tx blocks first
         if "tx" in parts or queue < half:
             transmit[queue] = irq

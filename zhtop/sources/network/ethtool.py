@@ -11,8 +11,11 @@ from functools import lru_cache
 from zhtop.model.text import decode
 
 _SIOCETHTOOL = 0x8946
-_GDRVINFO, _GSTRINGS, _GSTATS = 0x03, 0x1B, 0x1D
-_STATS_SET, _NAME_BYTES = 1, 32
+_GDRVINFO = 0x03
+_GSTRINGS = 0x1B
+_GSTATS = 0x1D
+_STATS_SET = 1
+_NAME_BYTES = 32
 # The kernel writes as much as it has, whatever is asked. This holds 500,000 names; untouched pages cost nothing.
 _BUFFER_BYTES = 16 << 20
 

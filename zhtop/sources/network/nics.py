@@ -18,7 +18,9 @@ from zhtop.sources.root import Root, Unavailable
 lazy from zhtop.sources.network.qstats import QueueStats
 
 PERIOD = SOURCES["nics"].period
-_SLOW_CALL, _BACK_OFF, _TOTALS_LAST = 0.5, 60.0, 0.05
+_SLOW_CALL = 0.5
+_BACK_OFF = 60.0
+_TOTALS_LAST = 0.05
 _VIRTUAL_SHOWN = 8
 
 
@@ -31,7 +33,11 @@ class NicSource:
         emit: Callable[[Event], None],
         ethtool: Ethtool | None,
     ) -> None:
-        self._root, self._clock, self._interrupts, self._emit, self._ethtool = root, clock, interrupts, emit, ethtool
+        self._root = root
+        self._clock = clock
+        self._interrupts = interrupts
+        self._emit = emit
+        self._ethtool = ethtool
         self._devices: dict[str, Device] = {}
         self._netlink: QueueStats | None = None
         self._totals: dict[str, Totals] = {}
@@ -70,7 +76,8 @@ class NicSource:
     def _current_totals(self) -> dict[str, Totals]:
         """Read again after a call that was slow, since rates go by the time at which a device answered."""
         if (now := self._clock.now()) - self._totals_at > _TOTALS_LAST:
-            self._totals, self._totals_at = parse_net_dev(self._root.optional("/proc/net/dev")), now
+            self._totals = parse_net_dev(self._root.optional("/proc/net/dev"))
+            self._totals_at = now
         return self._totals
 
     def _count(self, device: Device) -> None:
@@ -90,10 +97,12 @@ class NicSource:
             self._netlink = QueueStats()
         began = self._clock.now()
         try:
-            stats, note = self._stats(device, ethtool), ""
+            stats = self._stats(device, ethtool)
+            note = ""
         except OSError as error:
             unsupported = error.errno == errno.EOPNOTSUPP
-            stats, note = NO_STATS, "the driver has no counters" if unsupported else f"ethtool: {error.strerror}"
+            stats = NO_STATS
+            note = "the driver has no counters" if unsupported else f"ethtool: {error.strerror}"
         now = self._clock.now()
         if now - began > _SLOW_CALL:
             device.stats_due = now + _BACK_OFF
@@ -105,7 +114,8 @@ class NicSource:
             driver, version = ethtool.driver(device.name)
             device.nic = replace(device.nic, driver=driver, version=version)
         # The names can change while their number stays, as when Rx queues are traded for Tx ones.
-        values, names = ethtool.values(device.name), ethtool.names(device.name)
+        values = ethtool.values(device.name)
+        names = ethtool.names(device.name)
         if device.layout is None or names != device.layout.names:
             device.layout = Layout(names)
         if len(values) != len(names):

@@ -24,21 +24,26 @@ def parse_tcp(snmp: bytes) -> dict[bytes, int]:
 
 class NetPathSource:
     def __init__(self, root: Root, clock: Clock) -> None:
-        self._root, self._clock = root, clock
+        self._root = root
+        self._clock = clock
         self._last = NetPath(0, 0)
         self._drops: dict[int | None, int] = {}
         self._cpus: list[int | None] = []
 
     def read(self) -> NetPath:
-        root, old, now = self._root, self._last, self._clock.now()
+        root = self._root
+        old = self._last
+        now = self._clock.now()
         root.require_host_namespace("net")
         with parsing("/proc/net/softnet_stat or /proc/net/snmp"):
             softnet = parse_softnet(root.optional("/proc/net/softnet_stat"))
             tcp = parse_tcp(root.optional("/proc/net/snmp"))
         if not softnet and not tcp:
             raise Unavailable("/proc/net/softnet_stat and /proc/net/snmp are missing")
-        before, self._drops = self._drops, {cpu: drops for cpu, drops, _ in softnet}
-        cpus, self._cpus = self._cpus, [cpu for cpu, _, _ in softnet]
+        before = self._drops
+        self._drops = {cpu: drops for cpu, drops, _ in softnet}
+        cpus = self._cpus
+        self._cpus = [cpu for cpu, _, _ in softnet]
         # The sums jump when a core goes offline or returns.
         steady = cpus == self._cpus
         self._last = NetPath(

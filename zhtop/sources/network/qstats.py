@@ -6,7 +6,8 @@ from pyroute2.netlink import NLM_F_DUMP, NLM_F_REQUEST, genlmsg
 from pyroute2.netlink.exceptions import NetlinkError
 from pyroute2.netlink.generic import GenericNetlinkSocket
 
-_QSTATS_GET, _SCOPE_QUEUE = 12, 1
+_QSTATS_GET = 12
+_SCOPE_QUEUE = 1
 _FIELDS = ("rx_packets", "rx_bytes", "tx_packets", "tx_bytes")
 
 
@@ -33,7 +34,8 @@ class QueueStats:
         if self._socket is None:
             return {}
         request = _Message()
-        request["cmd"], request["version"] = _QSTATS_GET, 1
+        request["cmd"] = _QSTATS_GET
+        request["version"] = 1
         request["attrs"] = [("IFINDEX", ifindex), ("SCOPE", _SCOPE_QUEUE)]
         queues: dict[int, dict[str, int]] = {}
         try:

@@ -17,7 +17,8 @@ def blocked_tasks(root: Root) -> tuple[dict[str, Counter[str]], int]:
     It walks every thread, which is why it runs only when asked for.
     """
     waiting: dict[str, Counter[str]] = {}
-    pids, deadline = root.all_pids(), time.thread_time() + BLOCKED_BUDGET
+    pids = root.all_pids()
+    deadline = time.thread_time() + BLOCKED_BUDGET
     while pids and time.thread_time() < deadline:
         pid = pids.pop()
         for tid in task_stat.thread_ids(root, pid):

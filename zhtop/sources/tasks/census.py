@@ -9,14 +9,16 @@ from zhtop.sources.clock import Clock
 from zhtop.sources.root import Root
 
 # Kernel threads have the lowest ids, so the first step finds those of even a wide host.
-_FIRST_STEP, _STEP = 3000, 60
+_FIRST_STEP = 3000
+_STEP = 60
 _SHORTEST_PASS = 10.0
 _PER_CORE_THREAD = re.compile(r"ksoftirqd/\d+|kworker/\d+:.*|napi/.*")
 
 
 class CensusSource:
     def __init__(self, root: Root, clock: Clock) -> None:
-        self._root, self._clock = root, clock
+        self._root = root
+        self._clock = clock
         self._unread: list[int] = []
         self._processes = 0
         self._began = 0.0
@@ -32,7 +34,9 @@ class CensusSource:
             if self._clock.now() < self._began + _SHORTEST_PASS:
                 return self._census
             pids = self._root.all_pids()
-            self._began, self._processes, self._defunct = self._clock.now(), len(pids), Counter()
+            self._began = self._clock.now()
+            self._processes = len(pids)
+            self._defunct = Counter()
             self._ignored.intersection_update(pids)
             threads = {pid: threads[pid] for pid in threads.keys() & pids}
             self._unread = [pid for pid in reversed(pids) if pid not in self._ignored and pid not in threads]

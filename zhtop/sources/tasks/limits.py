@@ -10,13 +10,15 @@ from zhtop.sources.counters import rise
 from zhtop.sources.memcgs.counts import parse_flat_keyed
 from zhtop.sources.root import Root, Unavailable
 
-_V1_DEFAULT_SHARES, _V2_DEFAULT_WEIGHT = 1024, 100
+_V1_DEFAULT_SHARES = 1024
+_V2_DEFAULT_WEIGHT = 100
 _MOST_FLUSHED = 32
 
 
 class LimitSource:
     def __init__(self, root: Root, clock: Clock) -> None:
-        self._root, self._clock = root, clock
+        self._root = root
+        self._clock = clock
         self._mounts: dict[str, Mount] = {}
         self._periods: dict[Owner, tuple[int | None, int | None]] = {}
         self._at = clock.now()
@@ -28,11 +30,14 @@ class LimitSource:
             self._mounts = {name: found[0] for name in ("cpu", "pids") if (found := mounts_of(name, mounts))}
             if not self._mounts:
                 raise Unavailable("no cgroup hierarchy with the cpu or pids controller is visible")
-        before, self._at = self._at, self._clock.now()
-        old, self._periods = self._periods, {}
+        before = self._at
+        self._at = self._clock.now()
+        old = self._periods
+        self._periods = {}
         groups = []
         for owner, membership in memberships.items():
-            cpu, pids = self._lineage("cpu", membership), self._lineage("pids", membership)
+            cpu = self._lineage("cpu", membership)
+            pids = self._lineage("pids", membership)
             counts = self._periods[owner] = self._throttling(cpu)
             periods, throttled = (0, 0) if counts == (0, 0) else map(rise, old.get(owner, (None, None)), counts)
             groups.append(GroupLimits(owner, self._weight(cpu), periods, throttled, *self._tightest(pids)))

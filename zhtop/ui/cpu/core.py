@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from zhtop.diagnosis.cpu.heat import MODES, heat_percent
 from zhtop.diagnosis.cpu.tracker import CPU
-from zhtop.model.text import compact, duration, percent, ranges
+from zhtop.model.text import compact, duration, listed, percent, ranges
 from zhtop.ui.cpu.span_usage import usage_of
 from zhtop.ui.kit.canvas import Rect, Span
 from zhtop.ui.kit.pane import Pane
@@ -29,11 +29,15 @@ class ModePlot(Pane):
     def title(self, scene: Scene) -> str:
         nodes = [node for node, cpus in scene.sample.host.nodes if self._cpu in cpus]
         offline = scene.sample.cpus and self._cpu in scene.sample.cpus.offline
-        return f"cpu{self._cpu}" + (f" · node {nodes[0]}" if nodes else "") + " · offline" * bool(offline)
+        return listed(
+            f"cpu{self._cpu}", f"node {nodes[0]}" if nodes else "", "offline" if offline else "", separator=" · "
+        )
 
     def note(self, scene: Scene) -> Sequence[Span]:
         values = ((name, style, heat_percent(scene.trace, MODES.index(name), self._cpu)) for name, style in _SERIES)
-        return [(f"{'  ' * bool(n)}■ {name} {percent(value)}", style) for n, (name, style, value) in enumerate(values)]
+        return [
+            (f"{'  ' if n else ''}■ {name} {percent(value)}", style) for n, (name, style, value) in enumerate(values)
+        ]
 
     def draw(self, scene: Scene, area: Rect) -> None:
         axis = scene.axis(max(area.width - LABEL_WIDTH, 1))
@@ -56,7 +60,8 @@ class Dependants(Pane):
         return "waits, queues, interrupts"
 
     def _waits(self, scene: Scene) -> list[list[Span]]:
-        usage, sample = usage_of(scene, self._cpu), scene.sample
+        usage = usage_of(scene, self._cpu)
+        sample = scene.sample
         if not usage.watched:
             return [[(f"not known: {sample.unavailable.get('waits', 'its threads are not watched')}", "dim")]]
         waits = sorted(usage.waits.items(), key=lambda item: -item[1][0])[:3]
@@ -79,9 +84,11 @@ class Dependants(Pane):
         waits = (wait for core in cores for wait in (core.worst, core.current, core.latest))
         longest = max((w for w in waits if w.end > start and w.start < end), key=lambda w: w.seconds, default=None)
         if longest and longest.behind:
-            word, task = "behind", longest.behind
+            word = "behind"
+            task = longest.behind
         elif top := max(usage_of(scene, self._cpu).shares.values(), key=lambda share: share.time, default=None):
-            word, task = "busiest", top.task
+            word = "busiest"
+            task = top.task
         else:
             return ""
         limits = scene.sample.limits.of(task.owner) if scene.sample.limits else None
@@ -122,7 +129,7 @@ class Dependants(Pane):
         found = {heading: section(scene) for heading, section in sections.items()}
         most = area.height if area.height > 9 else 2 if area.height > 5 else 1
         rows = [
-            [(f"{heading * (n == 0):<8}", "*dim"), *line]
+            [(f"{'' if n else heading:<8}", "*dim"), *line]
             for heading, lines in found.items()
             for n, line in enumerate(lines[:most])
         ]

@@ -6,7 +6,9 @@ from zhtop.diagnosis.cpu.tracker import CPU
 from zhtop.diagnosis.tracker import Moment
 from zhtop.model.trace import Trace
 
-_RECENT_SECONDS, _CALM, _HOT = 60.0, 30, 50
+_RECENT_SECONDS = 60.0
+_CALM = 30
+_HOT = 50
 _KERNEL_MODES = ("kernel", "system", "irq+softirq")
 
 

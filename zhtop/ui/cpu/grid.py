@@ -61,16 +61,20 @@ class CoreGrid(Pane):
         for y, node, first in layout.labels:
             canvas.put(area.x, area.y + y, first, "dim")
             canvas.put(area.x, area.y + y, node, "panes0")
-        offline, chosen = set(ticks.offline), None
+        offline = set(ticks.offline)
+        chosen = None
         for tile in layout.tiles:
-            x, y, cpu = area.x + tile.x, area.y + tile.y, max(tile.cpus, key=values.__getitem__)
+            x = area.x + tile.x
+            y = area.y + tile.y
+            cpu = max(tile.cpus, key=values.__getitem__)
             chosen = tile if scene.cpu in tile.cpus else chosen
             if layout.height > 2:
                 self._draw_large(scene, Rect(x, y, layout.width - 1, layout.height - 1), cpu, cpu in offline)
                 continue
             text, styles = _cell(values[cpu], layout.width, str(cpu) if layout.width >= LABELLED else "")
             if cpu in offline and not values[cpu]:
-                text, styles = ("off" if layout.width > 2 else "×").center(len(text)), ["faint"] * len(text)
+                text = ("off" if layout.width > 2 else "×").center(len(text))
+                styles = ["faint"] * len(text)
             elif self.marked is not None:
                 styles = ["*_ink/accent" if self.marked.intersection(tile.cpus) else "faint"] * len(text)
             canvas.paint(x, y, text, styles)
@@ -81,12 +85,16 @@ class CoreGrid(Pane):
         canvas.on_click(area, partial(self._click, scene, area))
 
     def _draw_large(self, scene: Scene, area: Rect, cpu: int, offline: bool) -> None:
-        canvas, profile, value = scene.canvas, scene.sample.profile, heat_percent(scene.trace, scene.mode, cpu)
+        canvas = scene.canvas
+        profile = scene.sample.profile
+        value = heat_percent(scene.trace, scene.mode, cpu)
         style = heat.tile_style(value) if value and heat_level(value) else "text/heat0"
         if self.marked is not None:
             style = "*_ink/accent" if cpu in self.marked else "faint"
         run = profile.busiest(cpu) if profile else None
-        figure, name, running = "off" if offline else percent(value), f"cpu{cpu}", run.task.comm if run else ""
+        figure = "off" if offline else percent(value)
+        name = f"cpu{cpu}"
+        running = run.task.comm if run else ""
         if area.width < 11:
             lines = [name, figure]
         else:
@@ -97,7 +105,8 @@ class CoreGrid(Pane):
             canvas.put(area.x + 1, y, line, style, area.right)
 
     def _draw_selection(self, scene: Scene, x: int, y: int) -> None:
-        canvas, (width, height) = scene.canvas, self._plan[:2]
+        canvas = scene.canvas
+        (width, height) = self._plan[:2]
         if width <= 2:
             canvas.shade(x, y, width, "accent")
             return

@@ -14,8 +14,10 @@ from zhtop.ui.kit.ruler import draw_marks, draw_ruler
 from zhtop.ui.kit.scene import Scene
 
 Bands = tuple[range, ...]
-_LABEL_WIDTH, _PEAK_WIDTH = 8, 5
-_STANDS_OUT, _TALLEST = 10, 12
+_LABEL_WIDTH = 8
+_PEAK_WIDTH = 5
+_STANDS_OUT = 10
+_TALLEST = 12
 
 
 @lru_cache(maxsize=8)
@@ -56,10 +58,12 @@ class HeatHistory(Pane):
 
     def _core_peaks(self, traces: list[Trace], mode: int, count: int) -> bytes:
         """Each core's maximum in the window. While columns are only added, the earlier ones are not read again."""
-        key, (old_key, peaks, _) = (mode, count, *map(id, traces[:-2])), self._peaks
+        key = (mode, count, *map(id, traces[:-2]))
+        (old_key, peaks, _) = self._peaks
         fresh = traces[len(old_key) - 2 : -2] if old_key and key[: len(old_key)] == old_key else None
         if fresh is None:
-            fresh, peaks = traces[:-2], bytes(count)
+            fresh = traces[:-2]
+            peaks = bytes(count)
         if fresh:
             peaks = bytes(map(max, peaks, *(heat_row(trace, mode).ljust(count, b"\0") for trace in fresh)))
         self._peaks = key, peaks, traces
@@ -67,8 +71,12 @@ class HeatHistory(Pane):
 
     def _rows(self, columns: list[Trace | None], layout: Bands, mode: int) -> list[bytes]:
         if (layout, mode) != (self._bands, self._mode) or len(self._reduced) > 2 * len(columns):
-            self._bands, self._mode, self._reduced = layout, mode, {}
-        blank, reduced, table = bytes(len(layout)), self._reduced, []
+            self._bands = layout
+            self._mode = mode
+            self._reduced = {}
+        blank = bytes(len(layout))
+        reduced = self._reduced
+        table = []
         for trace in columns:
             if trace and id(trace) not in reduced:
                 row = heat_row(trace, mode)
@@ -85,7 +93,8 @@ class HeatHistory(Pane):
             scene.missing(area, "cpus")
         if ticks is None or width < 4:
             return
-        count, rows = len(ticks.user), max(area.height - 1 - (area.height > 6), 1)
+        count = len(ticks.user)
+        rows = max(area.height - 1 - (area.height > 6), 1)
         axis = scene.axis(width)
         peaks = self._core_peaks([trace for trace in axis.columns if trace], scene.mode, count)
         usual = sorted(peaks)[count // 2]
@@ -94,7 +103,9 @@ class HeatHistory(Pane):
         )
         chosen = [scene.chosen_cpu] if scene.chosen_cpu is not None and scene.chosen_cpu < count else []
         layout = bands(count, rows, tuple(dict.fromkeys(chosen + hot[:rows])))
-        height, y, left = min(max(rows // len(layout), 1), _TALLEST), area.y, area.x + _LABEL_WIDTH
+        height = min(max(rows // len(layout), 1), _TALLEST)
+        y = area.y
+        left = area.x + _LABEL_WIDTH
         spare = rows - height * len(layout) if count > rows else 0
         for band, values in zip(layout, self._rows(axis.columns, layout, scene.mode)):
             tall = height + (min(spare, 2) if len(band) == 1 and band[0] in hot[:1] else 0)
@@ -102,7 +113,8 @@ class HeatHistory(Pane):
             apart = tall > 3 and band is not layout[0]  # tall charts would run into each other
             heat.draw_bars(canvas, Rect(left, y + apart, width, tall - apart), values)
             y += tall
-            selected, peak = scene.cpu in band, max(values) - 1
+            selected = scene.cpu in band
+            peak = max(values) - 1
             label = f"cpu{band[0]}" if len(band) == 1 else f"{band[0]}-{band[-1]}"
             canvas.put(
                 area.x,
@@ -110,7 +122,7 @@ class HeatHistory(Pane):
                 label.rjust(_LABEL_WIDTH - 1),
                 "*accent" if selected else "text" if len(band) == 1 else "dim",
             )
-            canvas.put(area.x - 1, y - 1, "▸" * selected, "*accent")
+            canvas.put(area.x - 1, y - 1, "▸" if selected else "", "*accent")
             canvas.put(
                 left + width,
                 y - 1,

@@ -14,16 +14,13 @@ class OwnerView(View):
     name = "owners"
 
     def __init__(self) -> None:
-        self._owners, self._grid = (
-            OwnerTable(),
-            _MarkedGrid(lambda: self._owners.selected.cpus if self._owners.selected else set()),
-        )
+        self._owners = OwnerTable()
+        self._grid = _MarkedGrid(lambda: self._owners.selected.cpus if self._owners.selected else set())
         super().__init__(self._owners)
 
     def layout(self, scene: Scene, area: Rect) -> Layout:
-        rows = (
-            plan(nodes_of(scene.sample), area.width - 4, max(area.height // 5, 4)).rows + 2 if area.height > 14 else 0
-        )
+        tiles = plan(nodes_of(scene.sample), area.width - 4, max(area.height // 5, 4))
+        rows = tiles.rows + 2 if area.height > 14 else 0
         owners, grid = area.top(area.height - rows)
         return [(self._owners, owners), (self._grid, grid)]
 

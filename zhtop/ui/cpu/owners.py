@@ -92,7 +92,8 @@ class OwnerTable(ShareTable):
         return Column("kind", 9, lambda share: (share.task.owner.kind, "panes1"), drop=5)
 
     def draw(self, scene: Scene, area: Rect) -> None:
-        usage, limits = usage_of(scene, None), scene.sample.limits
+        usage = usage_of(scene, None)
+        limits = scene.sample.limits
 
         def throttled(share: Share) -> float | None:
             group = limits.of(share.task.owner) if limits else None

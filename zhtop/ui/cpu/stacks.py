@@ -32,7 +32,8 @@ class Stacks:
     def total(self, scene: Scene) -> dict[Stack, int]:
         """Empty where no function has a name."""
         if scene is not self._scene:
-            self._scene, self.shares = scene, self._shares(scene)
+            self._scene = scene
+            self.shares = self._shares(scene)
             self._total = all_stacks(self.shares)
         return self._total if self._total.keys() - {NO_SYMBOLS} else {}
 
@@ -56,7 +57,9 @@ class FlameGraph(_StackPane):
         return [(plural(sum(stacks.values()), "sample"), "dim"), (f", mostly {cause.doing}" if cause else "", "text")]
 
     def draw(self, scene: Scene, area: Rect) -> None:
-        stacks, shares, canvas = self._stacks.total(scene), self._stacks.shares, scene.canvas
+        stacks = self._stacks.total(scene)
+        shares = self._stacks.shares
+        canvas = scene.canvas
         if not stacks:
             _explain_none(scene, area)
             return
@@ -67,7 +70,8 @@ class FlameGraph(_StackPane):
         telling = top_function(stacks)
         for box in flame.boxes(paths, 1 / area.width):
             left, right = (area.x + round(edge * area.width) for edge in (box.start, box.start + box.width))
-            y, width = area.bottom - 1 - box.depth, max(right - left - (right < area.right), 1)
+            y = area.bottom - 1 - box.depth
+            width = max(right - left - (right < area.right), 1)
             if y < area.y:
                 continue
             style = "*ink/heat9" if box.name == telling else f"ink/flame{zlib.crc32(box.name.encode()) % 4}"
@@ -93,7 +97,8 @@ class TopFunctions(_StackPane):
         if not stacks:
             _explain_none(scene, area)
             return
-        total, bar = sum(stacks.values()), min(max(area.width - 36, 0), 14)
+        total = sum(stacks.values())
+        bar = min(max(area.width - 36, 0), 14)
         lines = [
             [
                 (f"{percent(100 * count / total):>4} ", "*text"),

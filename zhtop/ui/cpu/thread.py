@@ -43,7 +43,9 @@ class ThreadFacts(Pane):
         return span_note(scene, usage_of(scene, None))
 
     def draw(self, scene: Scene, area: Rect) -> None:
-        task, usage, shares = self._task, usage_of(scene, None), shares_of(self._task, scene)
+        task = self._task
+        usage = usage_of(scene, None)
+        shares = shares_of(self._task, scene)
         limits = scene.sample.limits.of(task.owner) if scene.sample.limits else None
         user = usage.percent(sum(share.user_time for share in shares))
         kernel = usage.percent(sum(share.kernel_time for share in shares))
@@ -90,7 +92,8 @@ def _percentages(task: Task, profile: Profile) -> tuple[float, float]:
         for run in runs:
             if run.task.tid == task.tid and is_same(run.task, task):
                 scale = 100 * profile.weight(cpu) / (profile.seconds or 1)
-                user, kernel = user + run.user * scale, kernel + run.kernel * scale
+                user = user + run.user * scale
+                kernel = kernel + run.kernel * scale
     return user, kernel
 
 
@@ -110,7 +113,9 @@ class ThreadPlot(Pane):
     def _load(self, scene: Scene, start: float, end: float) -> None:
         low, high = self._read
         if not low <= start <= high:
-            self._seen, high, self._rest = [], start, None
+            self._seen = []
+            high = start
+            self._rest = None
         if self._rest is None or self._rest[0] != end:
             self._rest = end, scene.timeline.gradually(high, end)
         self._seen = [use for use in self._seen if use.end > start]
@@ -134,5 +139,6 @@ class ThreadPlot(Pane):
         for start, time, user, kernel in self._seen:
             for column in (index - axis.first for index in covered(start, time, axis.zoom)):
                 if 0 <= column < count and time <= end:
-                    users[column], kernels[column] = max(users[column] or 0, user), max(kernels[column] or 0, kernel)
+                    users[column] = max(users[column] or 0, user)
+                    kernels[column] = max(kernels[column] or 0, kernel)
         draw_plot(scene, area, axis, [(kernels, "critical"), (users, "panes0")], (0, 100), percent)

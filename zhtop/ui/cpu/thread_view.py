@@ -14,11 +14,13 @@ from zhtop.ui.kit.view import Layout, View
 class ThreadView(View):
     def __init__(self, task: Task) -> None:
         stacks = Stacks(partial(shares_of, task))
-        self._flame, self._functions = FlameGraph(stacks), TopFunctions(stacks)
+        self._flame = FlameGraph(stacks)
+        self._functions = TopFunctions(stacks)
         super().__init__(self._flame)
         self.name = task.comm
         self._task = task
-        self._facts, self._plot = ThreadFacts(task), ThreadPlot(task)
+        self._facts = ThreadFacts(task)
+        self._plot = ThreadPlot(task)
 
     def watch(self) -> Watch | None:
         task = self._task

@@ -27,7 +27,7 @@ class ShareTable(Table[Share]):
     sorts: ClassVar = {"sort_by_cpu": "cpu%", "sort_by_kernel": "kernel", "sort_by_user": "user", "sort_by_id": "tid"}
 
     def _share_columns(self, usage: Usage) -> list[Column]:
-        mark = "~" * usage.estimated
+        mark = "~" if usage.estimated else ""
 
         def column(title: str, seconds: Callable[[Share], float], drop: int) -> Column:
             def cell(share: Share) -> Span:

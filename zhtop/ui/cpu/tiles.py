@@ -9,7 +9,8 @@ Nodes = tuple[tuple[int | None, tuple[int, ...]], ...]
 # Tile widths and heights, gaps included, from the roomiest down.
 _SHAPES = ((24, 4), (16, 4), (12, 3), (8, 3), (9, 1), (5, 1), (4, 1), (3, 1), (2, 1), (1, 1))
 LABELLED = 9  # from this width on, a tile has room for its core's number
-_LABEL_WIDTH, _WIDEST = 7, 36
+_LABEL_WIDTH = 7
+_WIDEST = 36
 
 
 class Tile(NamedTuple):
@@ -47,7 +48,8 @@ def _margin(width: int, digits: int) -> int:
 
 
 def _arrange(nodes: Nodes, width: int, height: int, room: int, merged: int, spaced: bool) -> Plan:
-    large, digits = height > 2, len(str(max(cpus[-1] for _, cpus in nodes)))
+    large = height > 2
+    digits = len(str(max(cpus[-1] for _, cpus in nodes)))
     margin = _margin(width, digits) if not large and room >= 24 else 0
     across = max((room - margin + (width > 3)) // width, 1)
     most = -(-max(len(cpus) for _, cpus in nodes) // merged)
@@ -57,7 +59,9 @@ def _arrange(nodes: Nodes, width: int, height: int, room: int, merged: int, spac
             max((room - margin + 1) // min(across, most), width),
             _WIDEST if large else LABELLED + 4 if width == LABELLED else LABELLED - 1,
         )
-    tiles, labels, y = [], [], 0
+    tiles = []
+    labels = []
+    y = 0
     for node, cpus in nodes:
         groups = [cpus[at : at + merged] for at in range(0, len(cpus), merged)]
         named = "" if node is None or len(nodes) == 1 else f"N{node}"

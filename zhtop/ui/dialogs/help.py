@@ -8,6 +8,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import VerticalScroll
+from textual.events import Click
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
@@ -67,6 +68,10 @@ class Help(ModalScreen[None]):
                 table.add_row(text(name, "*accent"), text(about, "text"))
             table.add_row()
         return table
+
+    def on_click(self, click: Click) -> None:
+        if click.widget is self:  # on the header or the footer
+            self.app.pop_screen()
 
     def action_perform(self, number: int) -> None:
         """A key that the help has no use for closes it, and does what the help said it would."""

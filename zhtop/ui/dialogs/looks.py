@@ -42,7 +42,7 @@ Help Static { width: 1fr; padding-right: 1; }
 Help.wide VerticalScroll { layout: horizontal; }
 
 Commands > Vertical { width: 76; max-width: 100%; margin-top: 1; }
-Commands #--input, Commands #--input.--list-visible { border: heavy $border-front; }
+Commands #--input, Commands #--input.--list-visible { height: 3; border: heavy $border-front; }
 Commands CommandList, Commands CommandList.--populating { border: round $border-front; max-height: 70vh; }
 Commands CommandList > .option-list--option { padding: 0 1; color: $text-front; text-style: none; }
 Commands CommandList > .option-list--option-highlighted {

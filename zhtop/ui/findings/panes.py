@@ -69,7 +69,8 @@ class Banner(FindingList):
     boxed = False
 
     def draw(self, scene: Scene, area: Rect) -> None:
-        entries, canvas = _entries(scene), scene.canvas
+        entries = _entries(scene)
+        canvas = scene.canvas
         area = Rect(area.x + 1, area.y, area.width - 2, area.height)
         if not entries:
             scene.say(area.left(canvas.put(area.x, area.y, " ✓ ", "*ink/good"))[1], _all_clear(scene))
@@ -98,22 +99,25 @@ class FindingDetail(Scrolling):
         return "evidence" if row is None else f"{SEVERITIES[row.severity]}: evidence and next steps"
 
     def note(self, scene: Scene) -> Sequence[Span]:
-        return [("Tab, then arrows, to scroll", "dim")] * (self.overflows and not self.focused)
+        return [("Tab, then arrows, to scroll", "dim")] if self.overflows and not self.focused else []
 
     def draw(self, scene: Scene, area: Rect) -> None:
-        row, width = self._chosen(scene), area.width
+        row = self._chosen(scene)
+        width = area.width
         missing = [f"{what}: {why}" for what, why in not_examined(scene.moment).items()]
         sections = [_section("not examined", missing, "dim", "· ", width)]
         if row:
             summary = [[(part, f"*{SEVERITY_STYLES[row.severity]}")] for part in wrap(row.summary, width)]
             if isinstance(row, Story):
-                why, commands = _section("cause first", plain.link_lines(row), "text", "  ", width), row.remedy
+                why = _section("cause first", plain.link_lines(row), "text", "  ", width)
+                commands = row.remedy
             else:
-                why, commands = _section("evidence", row.evidence, "text", "· ", width), row.commands
+                why = _section("evidence", row.evidence, "text", "· ", width)
+                commands = row.commands
             steps = _section("next (zhtop runs none of these)", commands, "good", "$ ", width)
             fits = len(summary) + len(why) + len(steps) + 2 <= area.height
             sections = [summary, *((why, steps) if fits else (steps, why)), *sections]
-        gap: list[list[Span]] = [[]] * (area.height > 10)
+        gap: list[list[Span]] = [[]] if area.height > 10 else []
         lines = [line for section in sections if section for line in (*gap, *section)][len(gap) :]
         scene.lines(area, [lines[number] for number in self.scroll(scene, area, len(lines))])
 

@@ -49,7 +49,8 @@ def width_of(spans: Sequence[Span]) -> int:
 
 class Canvas:
     def __init__(self, width: int, height: int) -> None:
-        self.width, self.height = width, height
+        self.width = width
+        self.height = height
         self.chars = [[" "] * width for _ in range(height)]
         self.styles = [["text"] * width for _ in range(height)]
         self.targets: list[Target] = []
@@ -63,7 +64,8 @@ class Canvas:
         glyphs = cells(text)
         if len(glyphs) > room:
             glyphs = [*glyphs[: room - 1], "…"] if glyphs[room - 1] else [*glyphs[: room - 2], " ", "…"]
-        end, row = x + len(glyphs), self.chars[y]
+        end = x + len(glyphs)
+        row = self.chars[y]
         if glyphs and not row[x]:  # half of a wide character cannot stay
             row[x - 1] = " "
         if glyphs and end < self.width and not row[end]:
@@ -93,7 +95,9 @@ class Canvas:
 
     def box(self, area: Rect, style: Style, heavy: bool) -> None:
         across, down, *corners = list("━┃┏┓┗┛" if heavy else "─│╭╮╰╯")
-        edge, left, right = [across] * (area.width - 2), area.x, area.right - 1
+        edge = [across] * (area.width - 2)
+        left = area.x
+        right = area.right - 1
         self.paint(left, area.y, [corners[0], *edge, corners[1]], [style] * area.width)
         self.paint(left, area.bottom - 1, [corners[2], *edge, corners[3]], [style] * area.width)
         for chars, styles in zip(self.chars[area.y + 1 : area.bottom - 1], self.styles[area.y + 1 : area.bottom - 1]):
@@ -103,7 +107,8 @@ class Canvas:
     def copy_from(self, other: Canvas, area: Rect) -> None:
         columns = slice(area.x, area.right)
         for y in range(area.y, area.bottom):
-            self.chars[y][columns], self.styles[y][columns] = other.chars[y][columns], other.styles[y][columns]
+            self.chars[y][columns] = other.chars[y][columns]
+            self.styles[y][columns] = other.styles[y][columns]
 
     def on_click(self, area: Rect, action: Click) -> None:
         self.targets.append((area, action))

@@ -49,7 +49,8 @@ class Cursor:
 
     def pause_at(self, moment: Moment | None) -> None:
         if moment:
-            self.time, self.playing = moment.sample.time, False
+            self.time = moment.sample.time
+            self.playing = False
 
     def select(self, start: float, end: float) -> None:
         """Pauses at the end of a span, with the span selected."""
@@ -58,7 +59,9 @@ class Cursor:
         self.anchor = first.sample.time if first and end > start else None
 
     def resume(self, at_newest: bool) -> None:
-        self.time, self.playing, self.anchor = None if at_newest else self.time, True, None
+        self.time = None if at_newest else self.time
+        self.playing = True
+        self.anchor = None
 
     def step(self, columns: int, moment: Moment) -> None:
         sample = moment.sample
@@ -81,7 +84,8 @@ class Cursor:
 
     def change_zoom(self, steps: int, moment: Moment) -> None:
         """Zooms out no further than it takes to show everything."""
-        finest, last = max(moment.sample.planned, ZOOMS[0]), self.timeline.last_sample() or moment.sample
+        finest = max(moment.sample.planned, ZOOMS[0])
+        last = self.timeline.last_sample() or moment.sample
         levels = [finest]
         for zoom in (zoom for zoom in ZOOMS if zoom > finest):
             if levels[-1] * self._columns * 0.9 < last.time - self.timeline.start or len(levels) < 3:
@@ -91,12 +95,16 @@ class Cursor:
 
     def axis(self, count: int, moment: Moment, deadline: float) -> Axis:
         """The window moves in steps, not with every sample, so that most seconds change one column."""
-        self._columns, zoom, sample = count, self.seconds_per_column(moment), moment.sample
-        here, step = int(max(sample.start, sample.time - sample.planned) // zoom), max(count // 12, 1)
+        self._columns = count
+        zoom = self.seconds_per_column(moment)
+        sample = moment.sample
+        here = int(max(sample.start, sample.time - sample.planned) // zoom)
+        step = max(count // 12, 1)
         end, edge = sample.time, here
         if not self.playing:  # what came after the cursor shows only while paused, so playing looks as live did
             last = self.timeline.last_sample() or sample
-            end, newest = last.time, int(last.start // zoom)
+            end = last.time
+            newest = int(last.start // zoom)
             fits = newest - int(self.timeline.start // zoom) < count - step
             edge = newest if fits else min(newest, (here // (3 * step) + 2) * 3 * step - 1)
         first = min((max(edge, here) // step + 1) * step - count, here)

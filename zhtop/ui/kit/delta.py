@@ -49,6 +49,7 @@ def delta(old: Canvas | None, new: Canvas, palette: Palette) -> str:
         for start, end in _changed(old, new, y) if old else ((0, new.width),):
             out.append(f"\x1b[{y + 1};{start + 1}H")
             for _, glyphs, style in new.runs(y, start, end):
-                old_pen, pen = pen, palette.pen(style)
+                old_pen = pen
+                pen = palette.pen(style)
                 out += (_switch(old_pen, pen), palette.text(glyphs))
     return "".join(out) + "\x1b[0m" if out else ""

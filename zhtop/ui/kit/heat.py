@@ -14,7 +14,8 @@ def tile_style(percent: float | None) -> str:
     if percent is None:
         return "dim"
     level = heat_level(percent)
-    return f"text/heat{level}" if level < 2 else f"{'*' * (level >= 6)}ink/heat{level}"
+    front = "text" if level < 2 else "ink" if level < 6 else "*ink"
+    return f"{front}/heat{level}"
 
 
 def text_style(percent: float | None) -> str:
@@ -27,7 +28,8 @@ def bar_tables(rows: int, row: int) -> tuple[list[str], list[str]]:
 
     A chart of one row is a heatmap: the cell has the value's colour, and the bar in it is one step lighter.
     """
-    glyphs, styles = [" "], ["text"]
+    glyphs = [" "]
+    styles = ["text"]
     for percent in (min(value, 100) for value in range(255)):
         eighths = min(max(max(round(percent * rows * 8 / 100), 1) - 8 * row, 0), 8)
         level = heat_level(percent if rows == 1 else min(percent, (row + 1) * 100 / rows))

@@ -36,7 +36,8 @@ class Terminal(NamedTuple):
 
     @classmethod
     def detect(cls, ascii: bool = False) -> Terminal:
-        environment, term = os.environ, os.environ.get("TERM", "")
+        environment = os.environ
+        term = os.environ.get("TERM", "")
         if environment.get("NO_COLOR") or term.startswith("vt"):
             colours = "none"
         elif environment.get("COLORTERM", "").lower() in ("truecolor", "24bit") or term.endswith("-direct"):
@@ -78,7 +79,8 @@ def lightness(colour: Color) -> float:
 
 class Palette:
     def __init__(self, theme: Theme, terminal: Terminal) -> None:
-        self.theme, self.terminal = theme, terminal
+        self.theme = theme
+        self.terminal = terminal
         self._pens: dict[str, Pen] = {}
 
     def text(self, glyphs: list[str]) -> str:
@@ -94,7 +96,8 @@ class Palette:
     def _resolve(self, style: str) -> Pen:
         """A foreground of "ink" is whichever of dark and light reads on the background."""
         front, _, back = style.lstrip("*_").partition("/")
-        bold, underline = "*" in style[:2], "_" in style[:2]
+        bold = "*" in style[:2]
+        underline = "_" in style[:2]
         if front.startswith("heat") and self.terminal.colours in ("none", "standard"):
             back = ""  # neighbouring steps look alike here, so a bar stands on the plain background
         elif back in ("heat0", "heat1") and self.terminal.colours == "standard":

@@ -10,7 +10,10 @@ from zhtop.model.text import cells
 from zhtop.ui.kit.canvas import Canvas
 from zhtop.ui.kit.palette import Palette
 
-_WIDTH, _HEIGHT, _FONT_SIZE, _PADDING = 9, 18, 14.95, 12
+_WIDTH = 9
+_HEIGHT = 18
+_FONT_SIZE = 14.95
+_PADDING = 12
 _BARS = "▁▂▃▄▅▆▇█"
 # Paths from the cell's top left corner.
 _LINES = {
@@ -36,7 +39,9 @@ def _is_shape(glyph: str) -> bool:
 
 
 def _shapes(glyphs: list[str], x: int, y: int, colour: str) -> Iterator[str]:
-    filled, thin, heavy = [], [], []
+    filled = []
+    thin = []
+    heavy = []
     for glyph in glyphs:
         if glyph in _BARS:
             height = round(_HEIGHT * (_BARS.index(glyph) + 1) / 8)
@@ -64,12 +69,15 @@ def svg(canvas: Canvas, palette: Palette) -> str:
     for row in range(canvas.height):
         y = row * _HEIGHT
         for column, glyphs, style in canvas.runs(row):
-            pen, x = palette.pen(style), column * _WIDTH
-            front, back = _hex(pen.foreground, "#dcdcdc"), _hex(pen.background, paper)
+            pen = palette.pen(style)
+            x = column * _WIDTH
+            front = _hex(pen.foreground, "#dcdcdc")
+            back = _hex(pen.background, paper)
             front, back = (back, front) if pen.reverse else (front, back)
             if back != paper:
                 backs.append(f'<rect x="{x}" y="{y}" width="{len(glyphs) * _WIDTH}" height="{_HEIGHT}" fill="{back}"/>')
-            look = ' font-weight="bold"' * pen.bold + ' text-decoration="underline"' * pen.underline
+            look = ' font-weight="bold"' if pen.bold else ""
+            look += ' text-decoration="underline"' if pen.underline else ""
             for shape, group in groupby(palette.text(glyphs) if palette.terminal.ascii else glyphs, key=_is_shape):
                 part = list(group)
                 if shape:
@@ -78,7 +86,8 @@ def svg(canvas: Canvas, palette: Palette) -> str:
                     place = f'x="{x}" y="{y + 14}" textLength="{len(cells(text)) * _WIDTH}"'
                     fronts.append(f'<text {place} fill="{front}"{look}>{escape(text)}</text>')
                 x += len(part) * _WIDTH
-    width, height = canvas.width * _WIDTH + 2 * _PADDING, canvas.height * _HEIGHT + 2 * _PADDING
+    width = canvas.width * _WIDTH + 2 * _PADDING
+    height = canvas.height * _HEIGHT + 2 * _PADDING
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" xml:space="preserve" '
         f'font-family="DejaVu Sans Mono,Menlo,Consolas,monospace" font-size="{_FONT_SIZE}" style="white-space:pre">'

@@ -43,7 +43,8 @@ def _render(series: tuple[Values, ...], width: int, height: int) -> list[list[tu
             figure.draw(signal)
     rows = []
     for line in figure.build().string().splitlines()[:height]:
-        x, pieces = 0, []
+        x = 0
+        pieces = []
         for colour, glyphs, blank in _PIECE.findall(line):
             if glyphs:
                 pieces.append((x, glyphs, int(colour) - _FIRST_COLOUR))
@@ -61,7 +62,8 @@ def draw_plot(
     label: Callable[[float], str],
 ) -> None:
     """The axis has `area.width - LABEL_WIDTH` columns. The first series is drawn on top."""
-    (low, high), (margin, body) = limits, area.left(LABEL_WIDTH)
+    (low, high) = limits
+    (margin, body) = area.left(LABEL_WIDTH)
     body, ruler = body.top(body.height - 1)
     if body.width < 2 or body.height < 1:
         return

@@ -28,7 +28,8 @@ def draw_ruler(scene: Scene, area: Rect, axis: Axis, clickable: Rect) -> None:
         tick += step
     if cursor.anchor is not None:
         start, end = sorted((axis.column(cursor.anchor - sample.planned), axis.cursor))
-        start, end = max(start, 0), min(end, count - 1)
+        start = max(start, 0)
+        end = min(end, count - 1)
         for y in (*range(clickable.y, clickable.bottom), area.y):
             canvas.shade(area.x + start, y, max(end + 1 - start, 0), "selection" if y == area.y else "surface")
     canvas.put(area.x + axis.cursor, area.y, "▲", "*accent", area.right)

@@ -25,7 +25,8 @@ def _fit(columns: Sequence[Column], room: int) -> list[tuple[Column, int]]:
     kept = list(columns)
     while sum(column.width + 1 for column in kept) - 1 > room and any(column.drop for column in kept):
         kept.remove(max(kept, key=lambda column: column.drop))
-    spare, shares = room + 1 - sum(column.width + 1 for column in kept), sum(column.grow for column in kept)
+    spare = room + 1 - sum(column.width + 1 for column in kept)
+    shares = sum(column.grow for column in kept)
     return [(column, max(column.width + spare * column.grow // max(shares, 1), 1)) for column in kept]
 
 
@@ -58,7 +59,8 @@ class Table[T](Pane):
         if not self._rows:
             scene.say(area, f"no row matches '{self.filter}'" if rows else empty)
             return
-        fitted, canvas = _fit(columns, area.width), scene.canvas
+        fitted = _fit(columns, area.width)
+        canvas = scene.canvas
         self._titles = [column.title for column, _ in fitted if column.title]
         if self._titles and area.height > min(len(self._rows), 2):
             header, area = area.top(1)
@@ -114,7 +116,8 @@ class Table[T](Pane):
 
     def choose(self, index: int) -> None:
         if 0 <= index < len(self._rows):
-            self._index, self.selected = index, self._rows[index]
+            self._index = index
+            self.selected = self._rows[index]
             self._identity = self.identity(self._rows[index])
 
     def _click(self, top: int, x: int, y: int) -> Request:

@@ -25,7 +25,8 @@ class Scrolling(Pane):
 
     def scroll(self, scene: Scene, area: Rect, count: int, focus: int | None = None) -> range:
         """The lines that are in view."""
-        self._page, self._last = area.height, max(count - area.height, 0)
+        self._page = area.height
+        self._last = max(count - area.height, 0)
         offset = max((focus or 0) - area.height // 2, 0) if self.offset is None else self.offset
         self._top = min(offset, self._last)
         if self._last:

@@ -78,7 +78,8 @@ def _inside(pane: Pane, box: Rect) -> Rect:
 
 
 def _draw_border(scene: Scene, pane: Pane, box: Rect) -> None:
-    canvas, style = scene.canvas, f"*ink/{pane.colour}" if pane.focused else f"*{pane.colour}"
+    canvas = scene.canvas
+    style = f"*ink/{pane.colour}" if pane.focused else f"*{pane.colour}"
     canvas.box(box, pane.colour if pane.focused else "faint", pane.focused)
     end = canvas.put(box.x + 1, box.y, f" {pane.title(scene)} ", style, box.right - 1)
     note = list(pane.note(scene))

@@ -27,7 +27,7 @@ class EventTable(Table[Event]):
     def note(self, scene: Scene) -> Sequence[Span]:
         if problem := scene.sample.unavailable.get("kmsg"):
             return [(f"no kernel log: {problem}", "dim")]
-        return [("l raw kernel log", "dim")] * self.focused
+        return [("l raw kernel log", "dim")] if self.focused else []
 
     def inputs(self, scene: Scene) -> object:
         sample = scene.sample

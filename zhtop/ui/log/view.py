@@ -12,7 +12,8 @@ class EventView(View):
 
     def __init__(self) -> None:
         super().__init__(EventTable())
-        self._events, self._history = self.focus, HeatHistory()
+        self._events = self.focus
+        self._history = HeatHistory()
 
     def layout(self, scene: Scene, area: Rect) -> Layout:
         history, events = area.top(area.height * 2 // 5 if area.height > 20 else 0)

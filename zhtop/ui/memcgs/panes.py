@@ -20,12 +20,13 @@ from zhtop.ui.kit.table import Column, Table
 def dying_span(scene: Scene) -> Span:
     memcg = scene.sample.memcg
     leak = next((finding for finding in scene.verdict.findings if finding.kind == "memcg_leak"), None)
-    text = "~" * bool(memcg and memcg.estimate) + number(memcg.dying if memcg else None)
+    text = ("~" if memcg and memcg.estimate else "") + number(memcg.dying if memcg else None)
     return text, f"*{SEVERITY_STYLES[leak.severity]}" if leak and leak.severity else "*text"
 
 
 def _figures(scene: Scene) -> list[list[Span]]:
-    memcg, grown = scene.sample.memcg, trend.growth(scene.moment.state(MEMCGS).trend)
+    memcg = scene.sample.memcg
+    grown = trend.growth(scene.moment.state(MEMCGS).trend)
     assert memcg
     dying, style = dying_span(scene)
     width = max(len(dying), len(number(memcg.live)))
@@ -41,13 +42,15 @@ def _figures(scene: Scene) -> list[list[Span]]:
 
 def _limits(values: Sequence[float | None]) -> tuple[float, float]:
     known = [value for value in values if value is not None] or [0]
-    low, high = min(known), max(known)
+    low = min(known)
+    high = max(known)
     pad = max(8 - (high - low), 1)
     return max(low - pad // 2 - 1, 0), high + pad // 2
 
 
 class MemcgSummary(Pane):
-    colour, hint = "panes1", "who leaks"
+    colour = "panes1"
+    hint = "who leaks"
 
     def title(self, scene: Scene) -> str:
         return "memcgs"
@@ -111,7 +114,8 @@ class MemcgPlot(Pane):
 
 
 class MemcgFacts(Pane):
-    colour, focusable = "panes1", False
+    colour = "panes1"
+    focusable = False
 
     def title(self, scene: Scene) -> str:
         return "memcgs"
@@ -162,7 +166,7 @@ class MakerTable(Table[Maker]):
         def verdict(maker: Maker) -> Span:
             if maker.leaks(memcg.dying):
                 return ("leaked, stopped", "warning") if maker.stopped(now) else ("LEAKS", "*critical")
-            return ("freed", "good") if maker.innocent else ("not proven" * bool(maker.removed), "dim")
+            return ("freed", "good") if maker.innocent else ("not proven" if maker.removed else "", "dim")
 
         columns = (
             Column("name", 16, lambda maker: (maker.title, "*text"), grow=1),

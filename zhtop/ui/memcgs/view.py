@@ -13,8 +13,10 @@ class MemcgView(View):
 
     def __init__(self) -> None:
         super().__init__(MakerTable())
-        self._makers, self._facts = self.focus, MemcgFacts()
-        self._dying, self._live = MemcgPlot("dying"), MemcgPlot("live")
+        self._makers = self.focus
+        self._facts = MemcgFacts()
+        self._dying = MemcgPlot("dying")
+        self._live = MemcgPlot("live")
         self._advice = FindingDetail(
             lambda scene: next((f for f in scene.verdict.findings if f.kind == "memcg_leak"), None)
         )

@@ -91,10 +91,10 @@ class NicTable(Table[Nic]):
         def resets(nic: Nic) -> Span:
             count, reasons = resets_of(nic, scene.moment)
             why = ", ".join(f"{reason} {times}" for reason, times in reasons.items())
-            return f" {number(count)}" + f" ({why})" * bool(why), "*critical" if count else "dim"
+            return f" {number(count)} ({why})" if why else f" {number(count)}", "*critical" if count else "dim"
 
         columns = (
-            Column("name", 10, lambda nic: (nic.name + " (down)" * (nic.up is False), "*text")),
+            Column("name", 10, lambda nic: (f"{nic.name} (down)" if nic.up is False else nic.name, "*text")),
             Column("driver", 14, lambda nic: (f"{nic.driver or UNKNOWN} {nic.version}", "dim"), drop=3),
             Column("in/s", 9, lambda nic: size(nic.rate(nic.rx_bytes)), lambda nic: nic.rx_bytes or 0, drop=2),
             Column("out/s", 9, lambda nic: size(nic.rate(nic.tx_bytes)), lambda nic: nic.tx_bytes or 0, drop=2),
@@ -111,7 +111,8 @@ class NicTable(Table[Nic]):
 
 
 class QueueTable(Table[Row]):
-    colour, hint = "panes3", "open its core"
+    colour = "panes3"
+    hint = "open its core"
 
     def __init__(self, nics: NicTable | None = None) -> None:
         super().__init__()
@@ -137,7 +138,8 @@ class QueueTable(Table[Row]):
     def note(self, scene: Scene) -> Sequence[Span]:
         if (nic := self._nic(scene)) is None:
             return ()
-        resets, drops = resets_of(nic, scene.moment)[0], _rising(nic.drops, nic.seconds)
+        resets = resets_of(nic, scene.moment)[0]
+        drops = _rising(nic.drops, nic.seconds)
         spans = [("resets ?" if resets is None else plural(resets, "reset"), "*critical" if resets else "dim")]
         spans += [(f"  over {name}", "*warning") for name, counter in nic.allowances.items() if counter.rise]
         return [*spans, (f"  drops {drops[0]}", drops[1].replace("text", "dim"))]
@@ -151,11 +153,15 @@ class QueueTable(Table[Row]):
         return OpenCore(row.queue.cpu)
 
     def draw(self, scene: Scene, area: Rect) -> None:
-        nic, troubles = self._nic(scene), _troubles(scene)
+        nic = self._nic(scene)
+        troubles = _troubles(scene)
         if nic is None:
             scene.missing(area, "nics")
             return
-        rows = [Row(nic, queue, troubles.get((nic.name, queue.id), "STALLED" * queue.stalled)) for queue in nic.queues]
+        rows = [
+            Row(nic, queue, troubles.get((nic.name, queue.id), "STALLED" if queue.stalled else ""))
+            for queue in nic.queues
+        ]
         rows.sort(key=lambda row: (not row.state, -(row.queue.total_missed or 0), not row.queue.stops))
 
         def flow(title: str, name: str, drop: int) -> Column:

@@ -10,7 +10,8 @@ class NicView(View):
     name = "network"
 
     def __init__(self) -> None:
-        self._nics, self._path = NicTable(), NetworkPath()
+        self._nics = NicTable()
+        self._path = NetworkPath()
         self._queues = QueueTable(self._nics)
         super().__init__(self._queues)
 

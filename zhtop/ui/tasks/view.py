@@ -11,7 +11,9 @@ class TaskView(View):
     name = "tasks"
 
     def __init__(self) -> None:
-        self._defunct, self._pids, self._blocked = DefunctTable(), PidTable(), BlockedTasks()
+        self._defunct = DefunctTable()
+        self._pids = PidTable()
+        self._blocked = BlockedTasks()
         super().__init__(self._blocked)
 
     def watch(self) -> Watch | None:

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from zhtop.model.profile import Stack
 from zhtop.sources.cpu.sampling.stacks import Chains
 
-_LOST, _SAMPLE = 2, 9
+_LOST = 2
+_SAMPLE = 9
 _KERNEL_MODE = 1
 # A run earns the right to one stray sample with each so many hits.
-_STEADY_HITS, _STRAYS_IN_A_ROW, _INTERRUPTS_IN_A_ROW = 7, 3, 3
+_STEADY_HITS = 7
+_STRAYS_IN_A_ROW = 3
+_INTERRUPTS_IN_A_ROW = 3
 _SHORTEST_BURST_NS = 140_000_000
 _SHORTEST_BLIND_NS = 80_000_000
 _STACKS_PER_STREAK = 256
@@ -55,7 +58,8 @@ class CoreDecoder:
         words = memoryview(data)[: len(data) & ~7].cast("Q")
         user, trailer, previous = self.user, self._trailer, self._previous
         at = samples = last_who = 0
-        total, least = len(words), 4 + trailer
+        total = len(words)
+        least = 4 + trailer
         while at < total:
             header = words[at]
             end = at + (header >> 51)
@@ -66,7 +70,8 @@ class CoreDecoder:
                 samples += 1
                 who = words[at + 1]
                 if who != last_who and trailer:
-                    last_who, cgroups[who] = who, words[end - 1]
+                    last_who = who
+                    cgroups[who] = words[end - 1]
                 if header >> 32 & 7 == _KERNEL_MODE:
                     self._in_kernel(who, words[at + 2], previous, chains, data[(at + 4) * 8 : (end - trailer) * 8])
                 else:
@@ -84,7 +89,8 @@ class CoreDecoder:
 
     def _in_kernel(self, task: int, time: int, previous: int, chains: Chains, raw: bytes) -> None:
         stack, interrupt, unmasks = chains[raw]
-        who, streak = interrupt or task, self.streak
+        who = interrupt or task
+        streak = self.streak
         if not who:  # idle
             if streak:
                 self._finish()
@@ -112,7 +118,8 @@ class CoreDecoder:
         if stack in streak.stacks or len(streak.stacks) < _STACKS_PER_STREAK:
             streak.stacks[stack] = streak.stacks.get(stack, 0) + 1 + blind // self._period
         if blind > streak.blind:
-            streak.blind, streak.blind_stack = blind, stack
+            streak.blind = blind
+            streak.blind_stack = stack
 
     def _miss(self, streak: Streak) -> None:
         if streak.steady >= _STEADY_HITS:

@@ -11,7 +11,8 @@ from zhtop.sources.cpu.sampling.lookup import TaskLookup
 from zhtop.sources.owners import Owners
 from zhtop.sources.root import Root
 
-_HOT_KERNEL, _HOT_BUSY = 0.25, 0.8
+_HOT_KERNEL = 0.25
+_HOT_BUSY = 0.8
 _BUDGET = 0.008  # seconds of CPU a second, for each of following and searching
 _EXPLAINED = 0.8
 _IDLE_ROUNDS = 5
@@ -24,7 +25,9 @@ def hot_cores(ticks: CpuTicks) -> set[int]:
 
 class Estimator:
     def __init__(self, root: Root, clock: Clock, owners: Owners) -> None:
-        self._root, self._clock, self._owners = root, clock, owners
+        self._root = root
+        self._clock = clock
+        self._owners = owners
         self._unsearched: list[int] = []
         self._process_ticks: dict[int, int] = {}
         # Threads seen to run: their last stat, and for how many rounds it has not moved.
@@ -33,13 +36,17 @@ class Estimator:
         self.memberships: dict[Owner, dict[str, str]] = {}  # of those that ran last; replaced whole
 
     def read(self, ticks: CpuTicks, cpus: set[int]) -> Profile:
-        before, self._at = self._at, self._clock.now()
+        before = self._at
+        self._at = self._clock.now()
         seconds = round(self._at - before, 3) if before else 0
         if seconds > 2 * sum(ticks.totals()) / len(ticks.user) / TICKS_PER_SECOND + 1:
-            self._followed, seconds = {}, 0  # nobody looked for a while, so old times would be charged to now
+            # Nobody looked for a while, so old times would be charged to now.
+            self._followed = {}
+            seconds = 0
         budget = _BUDGET * max(seconds, 1)
         runs = self._follow(cpus, time.thread_time() + budget)
-        totals, busy = ticks.totals(), ticks.busy()
+        totals = ticks.totals()
+        busy = ticks.busy()
         samples = [total if cpu in cpus else 0 for cpu, total in enumerate(totals)]
         explained = {cpu: sum(run.samples for run in runs.get(cpu, ())) for cpu in cpus if cpu < len(totals)}
         if any(count < _EXPLAINED * busy[cpu] * totals[cpu] for cpu, count in explained.items()):
@@ -50,15 +57,18 @@ class Estimator:
 
     def _follow(self, cpus: set[int], deadline: float) -> dict[int, list[Run]]:
         runs: dict[int, list[Run]] = {}
-        lookup, memberships = TaskLookup(self._root, self._owners), {}
-        followed, self._followed = self._followed, {}
+        lookup = TaskLookup(self._root, self._owners)
+        memberships = {}
+        followed = self._followed
+        self._followed = {}
         for (pid, tid), (old, idle) in sorted(followed.items(), key=lambda item: item[1][1]):
             if time.thread_time() > deadline:
                 break
             new = task_stat.of_thread(self._root, pid, tid)
             if new is None or new.started != old.started:
                 continue
-            user, system = max(new.user - old.user, 0), max(new.system - old.system, 0)
+            user = max(new.user - old.user, 0)
+            system = max(new.system - old.system, 0)
             idle = 0 if user or system else idle + 1
             if idle < _IDLE_ROUNDS:
                 self._followed[pid, tid] = new, idle

@@ -18,7 +18,8 @@ class TaskLookup:
     """Make one per batch: it reads each process's files once, however many of its threads are asked for."""
 
     def __init__(self, root: Root, owners: Owners) -> None:
-        self._root, self._owners = root, owners
+        self._root = root
+        self._owners = owners
         self._processes: dict[int, tuple[str, Owner, dict[str, str]]] = {}
 
     def identify(self, pid: int, tid: int, stat: task_stat.TaskStat | None = None) -> Identity | None:

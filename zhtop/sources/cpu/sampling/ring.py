@@ -10,12 +10,23 @@ import time
 from zhtop.sources.root import Unavailable, libc
 
 _SYSCALLS = {"x86_64": 298, "aarch64": 241}
-_SOFTWARE, _CPU_CLOCK, _DUMMY = 1, 0, 9
-_TID, _TIME, _CALLCHAIN, _CGROUP_ID = 0x2, 0x4, 0x20, 0x200000
-_COMM, _TASK, _WATERMARK, _SAMPLE_ID_ALL = 1 << 9, 1 << 13, 1 << 14, 1 << 18
-_NO_USER_CHAIN, _USE_CLOCK, _CGROUP_RECORDS = 1 << 22, 1 << 25, 1 << 32
+_SOFTWARE = 1
+_CPU_CLOCK = 0
+_DUMMY = 9
+_TID = 0x2
+_TIME = 0x4
+_CALLCHAIN = 0x20
+_CGROUP_ID = 0x200000
+_COMM = 1 << 9
+_TASK = 1 << 13
+_WATERMARK = 1 << 14
+_SAMPLE_ID_ALL = 1 << 18
+_NO_USER_CHAIN = 1 << 22
+_USE_CLOCK = 1 << 25
+_CGROUP_RECORDS = 1 << 32
 _CLOSE_ON_EXEC = 8
-_HEAD, _TAIL = 1024 // 8, 1032 // 8
+_HEAD = 1024 // 8
+_TAIL = 1032 // 8
 
 # Ten seconds of samples at 49 Hz with stacks 28 frames deep.
 SAMPLE_BYTES = 128 * 1024
@@ -25,7 +36,8 @@ SIDEBAND_BYTES = 32 * 1024
 
 _MAP_FAILED = ctypes.c_void_p(-1).value
 _mmap = libc.mmap
-_mmap.restype, _mmap.argtypes = ctypes.c_void_p, (ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long)
+_mmap.restype = ctypes.c_void_p
+_mmap.argtypes = (ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_long)
 
 
 def _last_error() -> OSError:
@@ -52,7 +64,8 @@ class Ring:
 
     def __init__(self, cpu: int, config: int, period: int, fields: int, flags: int, size: int) -> None:
         self._size = max(size, mmap.PAGESIZE)
-        fd, length = _open_event(cpu, config, period, fields, flags, self._size), mmap.PAGESIZE + self._size
+        fd = _open_event(cpu, config, period, fields, flags, self._size)
+        length = mmap.PAGESIZE + self._size
         try:
             self._address = _mmap(None, length, mmap.PROT_READ | mmap.PROT_WRITE, mmap.MAP_SHARED, fd, 0)
             if self._address == _MAP_FAILED:

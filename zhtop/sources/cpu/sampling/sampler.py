@@ -21,9 +21,13 @@ from zhtop.sources.root import Root, Unavailable
 
 # Primes, so that sampling does not fall into step with a timer. The lower ones are for overload.
 RATES = (49, 23, 11)
-_BUDGET, _CALM = 0.3, 0.08  # fractions of a core spent decoding
-_TICKS_TO_SLOW, _TICKS_TO_RECOVER = 5, 30
-_RETRY_SECONDS, _SILENT_SECONDS = 30, 1.5
+# Fractions of a core spent decoding.
+_BUDGET = 0.3
+_CALM = 0.08
+_TICKS_TO_SLOW = 5
+_TICKS_TO_RECOVER = 30
+_RETRY_SECONDS = 30
+_SILENT_SECONDS = 1.5
 _STACKS_PER_BURST = 6
 _ADVICE = {
     errno.EACCES: "run as root, or with CAP_PERFMON (on Debian and Ubuntu, CAP_SYS_ADMIN)",
@@ -54,7 +58,10 @@ class Sampler:
         emit: Callable[[Event], None],
         events: PerfEvents | None = None,
     ) -> None:
-        self._root, self._clock, self._names, self._emit = root, clock, names, emit
+        self._root = root
+        self._clock = clock
+        self._names = names
+        self._emit = emit
         self._events = events or PerfEvents()
         self._cores: dict[int, _Core] = {}
         self._online: list[int] = []
@@ -69,7 +76,8 @@ class Sampler:
     def follow(self, online: list[int]) -> None:
         """Keeps one event per online core. An event does not resume when its core comes back."""
         if online != self._online or (self._refusal and self._clock.now() >= self._retry_at):
-            self._online, self._retry_at = online, self._clock.now() + _RETRY_SECONDS
+            self._online = online
+            self._retry_at = self._clock.now() + _RETRY_SECONDS
             self._reopen(self._cores.keys() - set(online))
         if not self._cores:
             raise Unavailable(self._refusal or "no core is known, since /proc/stat cannot be read")
@@ -112,7 +120,8 @@ class Sampler:
         if self._chains is None or self._chains.symbols is not symbols:
             self._chains = Chains(symbols)
         self.drain()
-        before, self._at = self._at, self._clock.now()
+        before = self._at
+        self._at = self._clock.now()
         seconds = round(self._at - before, 3)
         seen: set[Who] = set()
         for core in self._cores.values():
@@ -122,11 +131,15 @@ class Sampler:
         tasks = self._names.resolve(seen, self._cgroups, len(self._cores), self._at)
         self._cgroups = {}
 
-        samples, runs, bursts, lost = [0] * (max(self._cores) + 1), {}, [], 0
+        samples = [0] * (max(self._cores) + 1)
+        runs = {}
+        bursts = []
+        lost = 0
         for cpu, core in self._cores.items():
             decoder = core.decoder
             user, kernel = decoder.user, decoder.kernel
-            samples[cpu], lost = decoder.samples, lost + decoder.lost
+            samples[cpu] = decoder.samples
+            lost = lost + decoder.lost
             if user or kernel:
                 runs[cpu] = [Run(tasks[who], user.get(who, 0), kernel.get(who) or {}) for who in user | kernel]
             bursts += [self._burst(cpu, streak, tasks, False) for streak in decoder.finished]
@@ -174,7 +187,8 @@ class Sampler:
         self._strain = max(self._strain, 0) + 1 if cost > _BUDGET else min(self._strain, 0) - 1 if cost < _CALM else 0
         rate = self._rate + (self._strain >= _TICKS_TO_SLOW) - (self._strain <= -_TICKS_TO_RECOVER)
         if rate != self._rate and 0 <= rate < len(RATES):
-            self._rate, self._strain = rate, 0
+            self._rate = rate
+            self._strain = 0
             self._reopen(set(self._cores))
 
     def revive(self, busy: Callable[[], list[float]]) -> None:

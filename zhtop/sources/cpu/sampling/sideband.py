@@ -6,7 +6,10 @@ from typing import NamedTuple
 
 from zhtop.model.text import decode
 
-_LOST, _COMM, _FORK, _CGROUP = 2, 3, 7, 19
+_LOST = 2
+_COMM = 3
+_FORK = 7
+_CGROUP = 19
 _HEADER = struct.Struct("=IHH")
 _IDS = struct.Struct("=IIII")
 

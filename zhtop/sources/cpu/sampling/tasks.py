@@ -15,10 +15,13 @@ from zhtop.sources.owners import Owners, naming_path
 from zhtop.sources.root import Root
 from zhtop.sources.worker import Worker
 
-_REMEMBERED, _REMEMBERED_PER_CORE = 8192, 64
-_LOOKUPS_PER_CORE, _FEWEST_LOOKUPS = 4, 64
+_REMEMBERED = 8192
+_REMEMBERED_PER_CORE = 64
+_LOOKUPS_PER_CORE = 4
+_FEWEST_LOOKUPS = 64
 # Tasks move between cgroups and change policy, mostly soon after they start.
-_FIRST_RECHECK, _LAST_RECHECK = 2.0, 600.0
+_FIRST_RECHECK = 2.0
+_LAST_RECHECK = 600.0
 _PATIENCE = 0.2
 _RELEASED = 0xFFFFFFFF  # the id of every task in its last moments
 
@@ -46,7 +49,8 @@ class _Request(NamedTuple):
 
 class TaskNames:
     def __init__(self, root: Root, owners: Owners) -> None:
-        self._root, self._owners = root, owners
+        self._root = root
+        self._owners = owners
         self._worker: Worker[list[tuple[_Request, Identity]]] = Worker("tasks")
         self._known: dict[int, _Known] = {}
         self._forks: dict[int, Fork] = {}
@@ -79,7 +83,8 @@ class TaskNames:
 
     def resolve(self, seen: Iterable[Who], cgroups: dict[Who, int], cores: int, now: float) -> dict[Who, Task]:
         tasks: dict[Who, Task] = {}
-        new, stale = [], []
+        new = []
+        stale = []
         for who in seen:
             if isinstance(who, str):
                 tasks[who] = Task(0, 0, who, KERNEL)
@@ -104,7 +109,8 @@ class TaskNames:
         elif len(new) > budget:
             self.problem = "tasks start faster than zhtop's budget lets it name them"
         for who in new + stale:
-            pid, tid = who & 0xFFFFFFFF, who >> 32
+            pid = who & 0xFFFFFFFF
+            tid = who >> 32
             known = self._known.get(tid)
             tasks[who] = known.task if known and known.task.pid == pid else Task(pid, tid, self._comms.get(tid, "?"))
         for table in (self._known, self._forks, self._comms, self._cgroup_paths, self.memberships):

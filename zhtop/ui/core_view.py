@@ -1,4 +1,4 @@
-"""The view of one core."""
+"""The view of one core. Like the overview, it has panes of several subjects."""
 
 from zhtop.model.detail import Watch
 from zhtop.ui.cpu.core import Dependants, ModePlot
@@ -17,20 +17,23 @@ class CoreView(View):
         super().__init__(self._threads)
         self.name = f"cpu{cpu}"
         self._cpu = cpu
-        self._plot, self._dependants, self._events = ModePlot(cpu), Dependants(cpu), EventTable(cpu)
+        self._plot = ModePlot(cpu)
+        self._dependants = Dependants(cpu)
+        self._events = EventTable(cpu)
         stacks = Stacks(lambda scene: list(usage_of(scene, cpu).shares.values()))
-        self._flame, self._functions = FlameGraph(stacks), TopFunctions(stacks)
+        self._flame = FlameGraph(stacks)
+        self._functions = TopFunctions(stacks)
 
     def watch(self) -> Watch:
         return Watch("core", number=self._cpu)
 
     def layout(self, scene: Scene, area: Rect) -> Layout:
         width, height = area.width, area.height
-        plot, area = area.top(0 if height < 16 else max(height // 4, 6) + 2 * (height > 30))
+        plot, area = area.top(0 if height < 16 else max(height // 4, 6) + (2 if height > 30 else 0))
         threads, area = area.top(max(height // 5, 6) if height >= 12 else height)
         area, events = area.top(area.height - (height // 8 + 1 if height >= 34 else 0))
         if width < 76:
-            flame, dependants = area.top(area.height - 6 * (area.height > 13))
+            flame, dependants = area.top(area.height - (6 if area.height > 13 else 0))
             return [(self._plot, plot), (self._threads, threads), (self._flame, flame), (self._dependants, dependants)]
         flame, side = area.left(width - min(max(width * 30 // 100, 34), 60))
         functions, dependants = side.top(side.height * 2 // 5 if side.height >= 13 else 0)
