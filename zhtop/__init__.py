@@ -1,3 +1,3 @@
 """A top for Linux incidents."""
 
-__version__ = "0.1.1"
+__version__ = "0.2.0"
