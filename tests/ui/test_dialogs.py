@@ -50,10 +50,14 @@ def test_the_palette_lists_every_action_and_runs_the_one_that_is_typed(incident)
     with paused(incident, size=(120, 110)) as terminal:
         terminal.ready().send(":")
         terminal.shows(*(action.title for action in ACTIONS))
-        terminal.send("view: network\r")
-        terminal.shows("the rest of the path")
-        terminal.send("\x10go to a time\r")
-        terminal.shows("go to (14:02")
+        terminal.send("network\r\x10time\r14:00:12\r:report\r")
+        terminal.shows("the rest of the path", "14:00:12", "No matches")
+
+
+def test_a_long_paste_shows_its_end_and_that_it_was_cut(incident):
+    with paused(incident) as terminal:
+        terminal.ready().send("t" + pasted("x" * 296 + "last, and more"))
+        assert "and more" not in terminal.shows("xxxlast", "full at 300 characters")
 
 
 @pytest.mark.parametrize(

@@ -33,3 +33,7 @@ def test_what_is_fetched_follows_the_view_and_stops_with_it(incident):
     ui.feed.ask = lambda watch: asked.append(watch and watch.kind)
     kinds = [press(ui, keys) and asked[-1] for keys in ("", "w", "enter", "8", "enter", "l", "1")]
     assert kinds == [None, "core", "task", None, "blocked", "kernel_log", None]
+
+
+def test_an_action_that_the_pane_lacks_says_so(incident):
+    assert "not in this pane" in text(replay(incident), "/")

@@ -9,6 +9,7 @@ from zhtop.model.text import duration
 from zhtop.ui import sharing
 from zhtop.ui.keys import Action
 from zhtop.ui.kit.cursor import SPEEDS
+from zhtop.ui.kit.moves import moved
 from zhtop.ui.kit.palette import Palette
 from zhtop.ui.kit.requests import Ask
 from zhtop.ui.kit.text_panes import TextView, Tracebacks
@@ -23,9 +24,10 @@ class Actions:
         self._moment = moment
 
     def perform(self, action: Action) -> None:
-        """One that only some panes know does nothing here."""
         if method := getattr(self, action.name, None):
             method(*(() if action.argument is None else (action.argument,)))
+        elif action.name != "open" and moved(action.name, 0, 0, 0) is None:
+            self._ui.tell("not in this pane; Tab goes to the next")
 
     def left(self) -> None:
         self.step(-1)

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import time
+from contextlib import suppress
 from functools import partial
 from typing import ClassVar
 
@@ -32,6 +33,7 @@ _PLAY_STEP = 0.2
 _ANSWER_WAIT = 0.15
 _FEED_CHECK = 5.0
 _ROOM_FOR_KEYS = 0.003
+_CATCH_UP = 5.0
 _LONGEST_PASTE = 1000
 
 
@@ -155,7 +157,8 @@ class Zhtop(App[None], inherit_bindings=False):
             pasted = event.text[:_LONGEST_PASTE]
             event = events.Paste("".join(character if character.isprintable() else " " for character in pasted))
         elif isinstance(event, events.Key) and not event.is_printable:
-            await self._let_dialog_catch_up()
+            with suppress(TimeoutError):  # a widget that closes meanwhile must not take the keyboard with it
+                await asyncio.wait_for(self._let_dialog_catch_up(), _CATCH_UP)
         await super().on_event(event)
 
     async def _let_dialog_catch_up(self) -> None:
