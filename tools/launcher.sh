@@ -25,5 +25,5 @@ if ! "$home/probe" 2> /dev/null; then
     rm -rf "$home"
     fail "$base is mounted noexec"
 fi
-# The loader itself needs the bundled libz on a host that has none.
-ZHTOP_EXECUTABLE=$0 LD_LIBRARY_PATH=$home/_internal exec "$home/zhtop" "$@"
+# -I ignores PYTHONPATH and the current directory. -B adds no file, which would upset the count above.
+ZHTOP_EXECUTABLE=$0 exec "$home/libexec/zhtop" -IBm zhtop "$@"
