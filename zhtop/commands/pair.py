@@ -15,6 +15,7 @@ from zhtop.files import state_directory
 from zhtop.model.base import UserError
 from zhtop.settings import Settings
 from zhtop.threads import start_thread
+lazy from zhtop.commands import live
 
 # tmux keeps a named server's socket in a directory that only this user can enter. No user config is read.
 _TMUX = ("tmux", "-u", "-L", "zhtop-pair", "-f", "/dev/null")
@@ -44,51 +45,74 @@ def _environment() -> dict[str, str]:
 
 
 def _program() -> list[str]:
-    single_file = os.environ.get("ZHTOP_EXECUTABLE")
-    return [os.path.abspath(single_file)] if single_file else [sys.executable, "-m", "zhtop"]
+    if single_file := os.environ.get("ZHTOP_EXECUTABLE"):
+        return [os.path.abspath(single_file)]
+    return [sys.executable, "-m", "zhtop"]
+
+
+def _program_as_typed() -> list[str]:
+    invoked = os.path.abspath(os.environ.get("ZHTOP_EXECUTABLE") or sys.argv[0])
+    if invoked.endswith(".py"):
+        return _program()
+    if shutil.which("zhtop") == invoked:
+        return ["zhtop"]
+    return [invoked]
 
 
 def _join_line(name: str) -> str:
-    invoked = os.path.abspath(os.environ.get("ZHTOP_EXECUTABLE") or sys.argv[0])
-    program = _program() if invoked.endswith(".py") else ["zhtop" if shutil.which("zhtop") == invoked else invoked]
-    sudo = ["sudo"] if os.geteuid() == 0 and os.environ.get("SUDO_USER") else []
-    return shlex.join([*sudo, *program, "pair", *([] if name == "zhtop" else [name])])
+    words = [*_program_as_typed(), "pair"]
+    if os.geteuid() == 0 and os.environ.get("SUDO_USER"):
+        words.insert(0, "sudo")
+    if name != "zhtop":
+        words.append(name)
+    return shlex.join(words)
 
 
 def _recording_directory(name: str) -> str:
     return os.path.join(state_directory(), f"pair-{name}", "")
 
 
-def _start(options: Namespace) -> None:
-    passed = [f"--{name}={value}" for name in ("interval", "theme", "idle") if (value := getattr(options, name))]
-    passed += [f"--root={os.path.abspath(options.root)}"] if options.root else []
-    passed += (
-        [f"--disable={','.join(options.disable)}"] + ["--ascii"] * options.ascii + ["--no-mouse"] * options.no_mouse
-    )
+def _passed_options(options: Namespace) -> list[str]:
+    passed = [f"--disable={','.join(options.disable)}"]
+    for name in ("interval", "theme", "idle"):
+        if value := getattr(options, name):
+            passed.append(f"--{name}={value}")
+    if options.root:
+        passed.append(f"--root={os.path.abspath(options.root)}")
+    if options.ascii:
+        passed.append("--ascii")
+    if options.no_mouse:
+        passed.append("--no-mouse")
+    return passed
+
+
+def _serve_command(options: Namespace) -> str:
     # The server keeps the environment of whoever started it first.
     kept = [f"{name}={os.environ.get(name, '')}" for name in ("XDG_STATE_HOME", "XDG_CONFIG_HOME", "NO_COLOR")]
-    command = shlex.join(
-        [
-            "exec",
-            "env",
-            *kept,
-            "COLORTERM=",
-            "PYINSTALLER_RESET_ENVIRONMENT=1",
-            *_program(),
-            "pair",
-            options.name,
-            "--serve",
-            *passed,
-        ]
-    )
+    serve = [*_program(), "pair", options.name, "--serve", *_passed_options(options)]
+    return shlex.join(["exec", "env", *kept, "COLORTERM=", *serve])
+
+
+def _start(options: Namespace) -> None:
+    setup = ["start-server", ";"]
+    for option, value in _OPTIONS:
+        setup += ["set-option", "-gq", option, value, ";"]
     size = shutil.get_terminal_size()
-    setup = [part for option in _OPTIONS for part in ("set-option", "-gq", *option, ";")]
     # Not in the current directory, from which `python -m` would import whatever anyone has left there.
     session = ("new-session", "-d", "-c", "/", "-s", options.name, "-x", str(size.columns), "-y", str(size.lines))
-    started = _tmux("start-server", ";", *setup, *session, command)
+    started = _tmux(*setup, *session, _serve_command(options))
     if not _exists(options.name):
         raise UserError(f"tmux could not start the session: {started.stderr.strip()}")
     _tmux("set-option", "-t", f"={options.name}:", "@join", _join_line(options.name))
+
+
+def _attach(name: str, watch: bool) -> int:
+    command = [*_TMUX, "attach-session", "-t", f"={name}"]
+    if watch:
+        # From tmux 3.2 on, -r would also leave the watcher's smaller terminal showing only part of the screen.
+        has_flags = "[-f flags]" in _tmux("list-commands", "attach-session").stdout
+        command += ["-f", "read-only"] if has_flags else ["-r"]
+    return subprocess.run(command, env=_environment()).returncode
 
 
 def _exists(name: str) -> bool:
@@ -105,8 +129,6 @@ def _end_when_idle(name: str, idle: float) -> None:
 
 
 def _serve(options: Namespace, config: Settings) -> int:
-    from zhtop.commands import live
-
     options.record = _recording_directory(options.name)
     start_thread("idle", lambda: _end_when_idle(options.name, options.idle))
     try:
@@ -137,9 +159,4 @@ def run(options: Namespace, config: Settings) -> int:
         flush=True,
     )
     require_terminal()
-    # From tmux 3.2 on, -r would also leave the watcher's smaller terminal showing only part of the screen.
-    watching = ["-f", "read-only"] if "[-f flags]" in _tmux("list-commands", "attach-session").stdout else ["-r"]
-    attached = subprocess.run(
-        (*_TMUX, "attach-session", *watching * options.watch, "-t", f"={name}"), env=_environment()
-    )
-    return attached.returncode
+    return _attach(name, options.watch)
