@@ -1,13 +1,15 @@
-PYTHON ?= python3
+# The Python that makes .venv. By default, the first on PATH that is new enough.
+PYTHON ?=
 ARGS ?=
-PYTEST = .venv/bin/pytest $(ARGS)
+PYTEST = .venv/bin/pytest
+FUZZ_PYTHON = build/fuzz/bin/python
 
-.PHONY: run test lint lab system-test executable bench fuzz demo screenshots
+.PHONY: run test lint lab lab-smoke system-test executable bench fuzz demo screenshots always
 run: .venv/run
 	@.venv/bin/zhtop $(ARGS)
 
 test: .venv/dev
-	$(PYTEST)
+	$(PYTEST) -n 4 $(ARGS)
 
 lint: .venv/dev
 	.venv/bin/ruff check .
@@ -18,24 +20,27 @@ lint: .venv/dev
 # From here on: root, on Debian 12.
 lab: .venv/dev
 	tools/debian-packages.sh lab
-	$(PYTEST) tests/lab
+	$(PYTEST) tests/lab $(ARGS)
+
+lab-smoke: .venv/dev
+	tools/debian-packages.sh lab
+	$(PYTEST) tests/lab -m smoke $(ARGS)
 
 system-test: .venv/dev
 	tools/debian-packages.sh system
-	$(PYTEST) tests/system
+	$(PYTEST) tests/system -n 3 --dist loadfile $(ARGS)
 
 executable:
 	tools/build-executable.sh
 
 bench: .venv/dev
 	tools/debian-packages.sh bench
-	test -d build/peers || micromamba create --quiet --yes --prefix build/peers --channel conda-forge htop btop glances
+	tools/conda-env.sh build/peers htop btop glances
 	PATH="$(CURDIR)/build/peers/bin:$$PATH" .venv/bin/python -m tests.bench $(ARGS)
 
-fuzz: .venv/dev
-	.venv/bin/pip install --quiet atheris
-	.venv/bin/python -m tests.fuzz recording -max_total_time=600
-	.venv/bin/python -m tests.fuzz ring -max_total_time=600
+fuzz: build/fuzz/ready
+	$(FUZZ_PYTHON) -m tests.fuzz recording -max_total_time=600 $(ARGS)
+	$(FUZZ_PYTHON) -m tests.fuzz ring -max_total_time=600 $(ARGS)
 
 demo: .venv/dev
 	tools/debian-packages.sh lab
@@ -45,13 +50,28 @@ screenshots: .venv/dev
 	tools/debian-packages.sh screenshots
 	.venv/bin/python -m tools.screenshots
 
-.venv/bin/pip:
-	$(PYTHON) -m venv .venv
+# atheris has no build for Python 3.15. pip refuses zhtop on 3.14, so the fuzzer imports it from the checkout.
+build/fuzz/ready: pyproject.toml
+	tools/conda-env.sh build/fuzz python=3.14 pip
+	tools/dependencies.sh $(FUZZ_PYTHON) > build/fuzz/requirements.txt
+	$(FUZZ_PYTHON) -m pip install --quiet --root-user-action=ignore --requirement build/fuzz/requirements.txt atheris
+	@touch $@
 
-.venv/run: pyproject.toml | .venv/bin/pip
+NEEDED := $(shell cat .python-version)
+TOO_OLD = zhtop needs Python $(NEEDED): install it and put python$(NEEDED) on PATH or in PYTHON=, \
+	or build dist/zhtop, which needs no Python, with 'make executable'
+new_python = $(or $(shell tools/find-python.sh $(or $(PYTHON),python3 python$(NEEDED))),$(error $(TOO_OLD)))
+venv_works = $(and $(wildcard .venv/bin/pip),$(shell tools/find-python.sh .venv/bin/python))
+
+# Checked at every run: a .venv whose Python is too old or gone is made anew, and a PYTHON that is too old is refused.
+.venv/pyvenv.cfg: always
+	@: $(if $(PYTHON),"$(new_python)")
+	$(if $(venv_works),,"$(new_python)" -m venv --clear .venv)
+
+.venv/run: pyproject.toml .venv/pyvenv.cfg
 	.venv/bin/pip install --quiet --editable .
 	@touch $@
 
-.venv/dev: pyproject.toml | .venv/bin/pip
+.venv/dev: pyproject.toml .venv/pyvenv.cfg
 	.venv/bin/pip install --quiet --editable '.[dev]'
 	@touch $@ .venv/run

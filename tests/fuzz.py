@@ -1,4 +1,4 @@
-"""Coverage-guided fuzzing: python -m tests.fuzz recording|ring [libFuzzer options]. Needs atheris."""
+"""Coverage-guided fuzzing: python -m tests.fuzz recording|ring [libFuzzer options]. `make fuzz` sets it up."""
 
 import sys
 import tempfile
