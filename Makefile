@@ -1,4 +1,4 @@
-# The Python that makes .venv. By default, the first on PATH that is new enough.
+# The Python that makes .venv. By default the one that .python-version names, or else a python3 that is new enough.
 PYTHON ?=
 ARGS ?=
 PYTEST = .venv/bin/pytest
@@ -60,7 +60,7 @@ build/fuzz/ready: pyproject.toml
 NEEDED := $(shell cat .python-version)
 TOO_OLD = zhtop needs Python $(NEEDED): install it and put python$(NEEDED) on PATH or in PYTHON=, \
 	or build dist/zhtop, which needs no Python, with 'make executable'
-new_python = $(or $(shell tools/find-python.sh $(or $(PYTHON),python3 python$(NEEDED))),$(error $(TOO_OLD)))
+new_python = $(or $(shell tools/find-python.sh $(or $(PYTHON),python$(NEEDED) python3)),$(error $(TOO_OLD)))
 venv_works = $(and $(wildcard .venv/bin/pip),$(shell tools/find-python.sh .venv/bin/python))
 
 # Checked at every run: a .venv whose Python is too old or gone is made anew, and a PYTHON that is too old is refused.
