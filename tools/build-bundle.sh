@@ -9,10 +9,9 @@ cache=$project/build/bundle
 conda=$cache/conda base=$cache/base
 python=$conda/bin/python$version stdlib=lib/python$version
 
-UNUSED_PACKAGES=(config-\* curses dbm ensurepip idlelib profiling pydoc_data site-packages sqlite3 test tkinter
-    turtle\* venv)
-# readline would bring a GPL library.
-UNUSED_EXTENSIONS=(readline _ctypes_test _curses\* _remote_debugging _sqlite3 _test\* _tkinter _xx\* xx\*)
+UNUSED_PACKAGES=(config-\* curses dbm ensurepip idlelib profiling pydoc_data site-packages test tkinter turtle\* venv)
+# readline would bring a GPL library. sqlite3 stays, since pyroute2 imports it.
+UNUSED_EXTENSIONS=(readline _ctypes_test _curses\* _remote_debugging _test\* _tkinter _xx\* xx\*)
 
 pip() { "$python" -I -m pip --quiet --disable-pip-version-check "$@"; }
 install_wheels() {
