@@ -126,7 +126,7 @@ class Stage:
 
     @contextmanager
     def recording(self, options="", **properties):
-        """Records with the zhtop that was installed from the wheel, from its first sample to the end of the block."""
+        """Records from zhtop's first sample to the end of the block."""
         name = f"recording{next(_numbers)}"
         self.start(name, f"zhtop record /tmp/{name}.zht {options}", **{"cpu": 3, "Nice": -10, **properties})
         self.machine.wait_for(f"test -s /tmp/{name}.zht")

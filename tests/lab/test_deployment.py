@@ -10,7 +10,7 @@ from compression import zstd
 
 import pytest
 
-from tests.lab.image import PROJECT
+from tests.lab.image import PROJECT, run
 from tests.lab.stage import HOT, refused
 
 SECRET = "hunter2SECRET"
@@ -85,21 +85,27 @@ def test_compare_puts_the_looping_unit_first(guest):
     assert table.splitlines()[1].split()[:3] == ["unit", "crashy.service", "looping:"]
 
 
+@pytest.fixture
+def single_file(tmp_path):
+    run(PROJECT / "tools/build-executable.sh", tmp_path / "zhtop")
+    return tmp_path / "zhtop"
+
+
+@pytest.mark.smoke
 @pytest.mark.v2
-def test_the_service_records_through_a_reboot(guest):
+def test_the_service_records_through_a_reboot(single_file, guest):
     shutil.copy(PROJECT / "deploy/zhtop.service", guest.machine.share)
-    # The guest has zhtop on a disk that its agent mounts late in the boot.
-    wrapper = '#!/bin/sh\nuntil test -e /opt/lab/bin; do sleep 1; done\nexec /opt/lab/bin/zhtop "$@"\n'
-    (guest.machine.share / "zhtop").write_text(wrapper)
+    shutil.copy(single_file, guest.machine.share)
     guest.run("cp /share/zhtop.service /etc/systemd/system/; install /share/zhtop /usr/local/bin/")
     assert guest.run("systemd-analyze verify zhtop.service") == ""
     guest.run("systemctl enable --now zhtop; systemd-analyze security --threshold=40 zhtop > /dev/null")
-    guest.machine.wait_for("test -s /var/lib/zhtop/zhtop-*")
+    guest.machine.wait_for("test -s /var/lib/zhtop/zhtop-*", 180)  # each start unpacks into a private /tmp
+    assert guest.run("cat /proc/$(systemctl show -P MainPID zhtop)/comm") == "zhtop"
     time.sleep(3)
     guest.machine.reboot()
     guest.prepare()
     guest.start("dd", "dd if=/dev/zero of=/dev/null bs=1M", HOT)
-    guest.machine.wait_for("test $(find /var/lib/zhtop -size +0 -type f | wc -l) = 2")
+    guest.machine.wait_for("test $(find /var/lib/zhtop -size +0 -type f | wc -l) = 2", 180)
     for arguments, shown in (("replay", "FOLLOWING"), ("", "This host has been recorded")):
         guest.start(
             f"screen{arguments}", f"tmux -L s{arguments} new -d -x 120 -y 30 zhtop {arguments}", 2, Type="forking"

@@ -16,7 +16,9 @@ def scheduler_wait(guest):
 
 
 @pytest.mark.v1
-@pytest.mark.parametrize("dying", [5000, pytest.param(70000, marks=pytest.mark.by_hand)])
+@pytest.mark.parametrize(
+    "dying", [pytest.param(5000, marks=pytest.mark.smoke), pytest.param(70000, marks=pytest.mark.by_hand)]
+)
 def test_whole_incident_started_cold(guest, judge, dying):
     guest.leak(dying)
     guest.old_walk(stall_ms=12000)

@@ -48,9 +48,14 @@ def hot_core_that_starves_nobody(guest):
 ON_BOTH = (idle, some_hundred_dying_and_not_growing, hot_core_that_starves_nobody)
 ON_V1 = (busy_in_user_space, forty_percent_system, yield_and_dd_on_a_queues_core, heavy_traffic)
 CASES = [("v1", load) for load in ON_BOTH + ON_V1] + [("v2", load) for load in ON_BOTH]
+SMOKE = [("v1", some_hundred_dying_and_not_growing), ("v2", idle)]
 
 
-@pytest.mark.parametrize(("guest", "load"), CASES, indirect=["guest"])
+@pytest.mark.parametrize(
+    ("guest", "load"),
+    [pytest.param(*case, marks=pytest.mark.smoke if case in SMOKE else ()) for case in CASES],
+    indirect=["guest"],
+)
 def test_innocent(guest, judge, load):
     if load in ON_BOTH:
         load(guest)

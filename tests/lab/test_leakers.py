@@ -11,6 +11,7 @@ def leak_of(report):
     return next(finding for finding in report["findings"] if finding["kind"] == "memcg_leak")
 
 
+@pytest.mark.parametrize("guest", ["v1", pytest.param("v2", marks=pytest.mark.smoke)], indirect=True)
 def test_a_unit_that_restarts(guest, judge):
     with guest.recording() as recorded:
         guest.crash_loop("crashy", pause=1.5, leaks=True)

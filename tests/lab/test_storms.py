@@ -7,9 +7,11 @@ from itertools import pairwise
 
 import pytest
 
+from tests.lab.image import GUEST_PYTHON
+
 pytestmark = [pytest.mark.v1, pytest.mark.by_hand]
 TMUX = "tmux -L storm"
-BOTH = "$(pgrep -f '^/usr/bin/python3 .*zhtop (record|--record)')"
+BOTH = f"$(pgrep -f '^{GUEST_PYTHON} .*zhtop (record|--record)')"
 # The kinds of event that tell of a storm, and how the screen words each.
 WORDS = {
     "changes_lost": "too fast to follow",

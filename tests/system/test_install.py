@@ -184,7 +184,7 @@ def test_the_single_file_needs_only_glibc_2_17(old_root):
     printed = run(*inside(old_root, f"/{python.relative_to(old_root)}", "-IBc", load_all)).split()
     assert printed[0].startswith("3.15.")
     assert printed[-1] == "zhtop"
-    assert not [*old_root.glob("tmp/**/readline.*"), *old_root.glob("tmp/**/libreadline*")]
+    assert not [*old_root.glob("tmp/**/readline*.so"), *old_root.glob("tmp/**/libreadline*")]
 
 
 @pytest.mark.parametrize(
