@@ -71,7 +71,7 @@ def test_hidden_tasks(guest, level):
 @pytest.mark.v2
 def test_hidden_addresses_leave_the_tasks_and_lose_the_function_names(guest):
     guest.start("dd", "dd if=/dev/zero of=/dev/null bs=1M", HOT)
-    last = json.loads(guest.run("echo 2 > /proc/sys/kernel/kptr_restrict; zhtop json --count 6 | tail -1"))
+    last = json.loads(guest.run("echo 2 > /proc/sys/kernel/kptr_restrict; zhtop json --count 12 | tail -1"))
     assert {"comm": "dd", "kernel": None, "estimated": False}.items() <= last["cpus"][HOT]["tasks"][0].items()
     assert "kptr_restrict" in last["unavailable"]["symbols"]
 
@@ -79,7 +79,7 @@ def test_hidden_addresses_leave_the_tasks_and_lose_the_function_names(guest):
 @pytest.mark.v2
 def test_too_little_locked_memory_says_which_cores_are_left_out(guest):
     guest.run("echo 90 > /proc/sys/kernel/perf_event_mlock_kb")
-    last = json.loads(guest.run("prlimit --memlock=0 setpriv --bounding-set=-ipc_lock zhtop json --count 6 | tail -1"))
+    last = json.loads(guest.run("prlimit --memlock=0 setpriv --bounding-set=-ipc_lock zhtop json --count 12 | tail -1"))
     assert [core["tasks"] is not None for core in last["cpus"]] == [True, True, False, False]
     assert "cpus 2-3 are not sampled" in last["unavailable"]["sampling"]
     assert "CAP_IPC_LOCK" in last["unavailable"]["sampling"]

@@ -15,14 +15,15 @@ from tests.lab.stage import HOT, refused
 
 SECRET = "hunter2SECRET"
 # What `kubectl debug node` and Bottlerocket's admin container give: the host's root mounted below a directory.
-MOUNTED = "mkdir -p /host; mount --rbind / /host; {} zhtop json --root /host --count 5 | tail -1"
+# Twelve samples, since the first eight may have no tasks while the kernel's symbols are being read.
+MOUNTED = "mkdir -p /host; mount --rbind / /host; {} zhtop json --root /host --count 12 | tail -1"
 
 
 @pytest.mark.v2
 @pytest.mark.parametrize(
     ("namespaces", "dropped", "missing"),
     [
-        ("--uts --ipc", "", {}),
+        pytest.param("--uts --ipc", "", {}, marks=pytest.mark.smoke),
         ("--pid", "", {"sampling": "--pid=host"}),
         ("--net", "", {"nics": "--network=host", "network": "--network=host"}),
         ("--cgroup", "", {"limits": "--cgroupns=host"}),
@@ -91,7 +92,6 @@ def single_file(tmp_path):
     return tmp_path / "zhtop"
 
 
-@pytest.mark.smoke
 @pytest.mark.v2
 def test_the_service_records_through_a_reboot(single_file, guest):
     shutil.copy(PROJECT / "deploy/zhtop.service", guest.machine.share)
@@ -107,10 +107,10 @@ def test_the_service_records_through_a_reboot(single_file, guest):
     guest.start("dd", "dd if=/dev/zero of=/dev/null bs=1M", HOT)
     guest.machine.wait_for("test $(find /var/lib/zhtop -size +0 -type f | wc -l) = 2", 180)
     for arguments, shown in (("replay", "FOLLOWING"), ("", "This host has been recorded")):
-        guest.start(
-            f"screen{arguments}", f"tmux -L s{arguments} new -d -x 120 -y 30 zhtop {arguments}", 2, Type="forking"
-        )
-        guest.machine.wait_for(f"tmux -L s{arguments} capture-pane -p | grep -q '{shown}'")
+        tmux, unit = f"tmux -L s{arguments}", f"screen{arguments}"
+        guest.start(unit, f"{tmux} new -d -x 120 -y 30 zhtop {arguments}", 2, Type="forking")
+        guest.machine.wait_for(f"{tmux} capture-pane -p | tee /tmp/screen; grep -q '{shown}' /tmp/screen", 180)
+        guest.stop(unit)  # the next screen needs the core
     assert guest.run("systemctl show -P NRestarts zhtop; systemctl disable --quiet --now zhtop") == "0"
     guest.run("cat /var/lib/zhtop/zhtop-* > /share/both.zht")
     lines = guest.recorded("both").lines()
