@@ -10,19 +10,20 @@ from compression import zstd
 
 import pytest
 
-from tests.lab.image import PROJECT
+from tests.lab.image import PROJECT, run
 from tests.lab.stage import HOT, refused
 
 SECRET = "hunter2SECRET"
 # What `kubectl debug node` and Bottlerocket's admin container give: the host's root mounted below a directory.
-MOUNTED = "mkdir -p /host; mount --rbind / /host; {} zhtop json --root /host --count 5 | tail -1"
+# Twelve samples, since the first eight may have no tasks while the kernel's symbols are being read.
+MOUNTED = "mkdir -p /host; mount --rbind / /host; {} zhtop json --root /host --count 12 | tail -1"
 
 
 @pytest.mark.v2
 @pytest.mark.parametrize(
     ("namespaces", "dropped", "missing"),
     [
-        ("--uts --ipc", "", {}),
+        pytest.param("--uts --ipc", "", {}, marks=pytest.mark.smoke),
         ("--pid", "", {"sampling": "--pid=host"}),
         ("--net", "", {"nics": "--network=host", "network": "--network=host"}),
         ("--cgroup", "", {"limits": "--cgroupns=host"}),
@@ -85,26 +86,31 @@ def test_compare_puts_the_looping_unit_first(guest):
     assert table.splitlines()[1].split()[:3] == ["unit", "crashy.service", "looping:"]
 
 
+@pytest.fixture
+def single_file(tmp_path):
+    run(PROJECT / "tools/build-executable.sh", tmp_path / "zhtop")
+    return tmp_path / "zhtop"
+
+
 @pytest.mark.v2
-def test_the_service_records_through_a_reboot(guest):
+def test_the_service_records_through_a_reboot(single_file, guest):
     shutil.copy(PROJECT / "deploy/zhtop.service", guest.machine.share)
-    # The guest has zhtop on a disk that its agent mounts late in the boot.
-    wrapper = '#!/bin/sh\nuntil test -e /opt/lab/bin; do sleep 1; done\nexec /opt/lab/bin/zhtop "$@"\n'
-    (guest.machine.share / "zhtop").write_text(wrapper)
+    shutil.copy(single_file, guest.machine.share)
     guest.run("cp /share/zhtop.service /etc/systemd/system/; install /share/zhtop /usr/local/bin/")
     assert guest.run("systemd-analyze verify zhtop.service") == ""
     guest.run("systemctl enable --now zhtop; systemd-analyze security --threshold=40 zhtop > /dev/null")
-    guest.machine.wait_for("test -s /var/lib/zhtop/zhtop-*")
+    guest.machine.wait_for("test -s /var/lib/zhtop/zhtop-*", 180)  # each start unpacks into a private /tmp
+    assert guest.run("cat /proc/$(systemctl show -P MainPID zhtop)/comm") == "zhtop"
     time.sleep(3)
     guest.machine.reboot()
     guest.prepare()
     guest.start("dd", "dd if=/dev/zero of=/dev/null bs=1M", HOT)
-    guest.machine.wait_for("test $(find /var/lib/zhtop -size +0 -type f | wc -l) = 2")
+    guest.machine.wait_for("test $(find /var/lib/zhtop -size +0 -type f | wc -l) = 2", 180)
     for arguments, shown in (("replay", "FOLLOWING"), ("", "This host has been recorded")):
-        guest.start(
-            f"screen{arguments}", f"tmux -L s{arguments} new -d -x 120 -y 30 zhtop {arguments}", 2, Type="forking"
-        )
-        guest.machine.wait_for(f"tmux -L s{arguments} capture-pane -p | grep -q '{shown}'")
+        tmux, unit = f"tmux -L s{arguments}", f"screen{arguments}"
+        guest.start(unit, f"{tmux} new -d -x 120 -y 30 zhtop {arguments}", 2, Type="forking")
+        guest.machine.wait_for(f"{tmux} capture-pane -p | tee /tmp/screen; grep -q '{shown}' /tmp/screen", 180)
+        guest.stop(unit)  # the next screen needs the core
     assert guest.run("systemctl show -P NRestarts zhtop; systemctl disable --quiet --now zhtop") == "0"
     guest.run("cat /var/lib/zhtop/zhtop-* > /share/both.zht")
     lines = guest.recorded("both").lines()
