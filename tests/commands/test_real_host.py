@@ -6,67 +6,79 @@ import subprocess
 import sys
 import time
 
-from tests.support import HOG, LAST_CPU, PINNED, ZHTOP, eventually, json_lines, zhtop
+from tests.support import AHEAD, HOG, LAST_CPU, ZHTOP, eventually, json_lines, stop, zhtop
 
 
 def core(line):
     return next(core for core in line["cpus"] if core["id"] == LAST_CPU)
 
 
-def test_the_hot_core_its_thread_and_its_function(needs, spawn):
-    needs("root")
-    hog = spawn(*HOG)
-    line = json_lines("--count", "2")[-1]
+def live_lines(spawn, interval, program=ZHTOP):
+    """Each line as it comes, for half a minute at most."""
+    watcher = spawn(*program, "json", "-d", interval, "-n", round(30 / interval), stdout=subprocess.PIPE)
+    return map(json.loads, watcher.stdout)
+
+
+def first_sampled(lines):
+    """There are no tasks until the kernel's symbols have loaded."""
+    return next(line for line in lines if core(line)["tasks"] is not None)
+
+
+def hold_core(seconds):
+    subprocess.run((*AHEAD, "timeout", str(seconds), *HOG))
+
+
+def test_the_hot_core_its_thread_and_its_function(hog, spawn):
+    line = first_sampled(live_lines(spawn, 0.5))
     top = core(line)["tasks"][0]
     assert core(line)["system"] > 50
     assert (top["tid"], top["comm"], top["estimated"]) == (hog.pid, "dd", False)
     assert "chacha" in top["kernel"] or "random" in top["kernel"] or "crng" in top["kernel"]
 
 
-def test_a_hog_of_300_ms_is_named_after_it_has_gone(needs, spawn):
-    needs("root")
-    watcher = spawn(*ZHTOP, "json", "--interval=3", "--count=2", stdout=subprocess.PIPE)
-    watcher.stdout.readline()
-    subprocess.run(("timeout", "0.3", *HOG))
-    assert "dd" in [task["comm"] for task in core(json.loads(watcher.stdout.readline()))["tasks"]]
+def test_a_hog_of_300_ms_is_named_after_it_has_gone(own_core, spawn):
+    first_sampled(lines := live_lines(spawn, 2))
+    hold_core(0.3)
+    assert "dd" in [task["comm"] for task in core(next(lines))["tasks"]]
 
 
-def test_where_perf_is_refused_tasks_are_estimated(needs, spawn):
-    needs("root", "setpriv")
-    hog = spawn(*HOG)
-    command = ["setpriv", "--bounding-set=-all", "--inh-caps=-all", *ZHTOP, "json", "--count=4"]
-    line = json.loads(subprocess.run(command, capture_output=True).stdout.splitlines()[-1])
+def test_where_perf_is_refused_tasks_are_estimated(hog, spawn):
+    lines = live_lines(spawn, 0.5, ("setpriv", "--bounding-set=-all", "--inh-caps=-all", *ZHTOP))
+    # The search of /proc has a budget, and may take several samples to reach the hog.
+    line = next(line for line in lines if hog.pid in [task["tid"] for task in core(line)["tasks"] or ()])
     assert "CAP_PERFMON" in line["unavailable"]["sampling"]
     assert {"tid": hog.pid, "estimated": True, "kernel": None}.items() <= core(line)["tasks"][0].items()
 
 
-def test_the_rings_of_1024_cores_fit_in_1024_descriptors(needs):
-    needs("root", "prlimit")
+def test_the_rings_of_1024_cores_fit_in_1024_descriptors(needs, own_core):
+    needs("prlimit")
     script = f"""
 import time
 from zhtop.sources.cpu.sampling.ring import PerfEvents
 events = PerfEvents()
 rings = [(events.samples({LAST_CPU}, 1), events.sideband({LAST_CPU})) for _ in range(1024)]
-end = time.monotonic() + 2.5
-while time.monotonic() < end:
-    pass
-print(sum(bool(samples.drain()) for samples, _ in rings))
+silent, deadline = [samples for samples, _ in rings], time.monotonic() + 30
+while silent and time.monotonic() < deadline:
+    silent = [samples for samples in silent if not samples.drain()]
+print(len(rings) - len(silent))
 """
-    done = subprocess.run(["prlimit", "--nofile=1024", *PINNED, sys.executable, "-c", script], capture_output=True)
+    done = subprocess.run(["prlimit", "--nofile=1024", *AHEAD, sys.executable, "-c", script], capture_output=True)
     assert done.stdout == b"1024\n", done.stderr
 
 
-def test_being_stopped_is_a_gap_and_loses_no_spike(needs, spawn, tmp_path):
-    needs("root")
-    recorder = spawn(*ZHTOP, "record", tmp_path / "a.zht", "--duration=7s", stdout=subprocess.DEVNULL)
-    eventually(lambda: (tmp_path / "a.zht").exists() and (tmp_path / "a.zht").stat().st_size)
-    recorder.send_signal(signal.SIGSTOP)
-    subprocess.run(("timeout", "1", *HOG))
-    time.sleep(3)
+def test_being_stopped_is_a_gap_and_loses_no_spike(own_core, spawn, tmp_path):
+    def events():
+        return {(event["kind"], event.get("comm")) for line in json_lines(path) for event in line["events"]}
+
+    recorder = spawn(*ZHTOP, "record", path := tmp_path / "a.zht", "-d", "0.2", stdout=subprocess.DEVNULL)
+    eventually(lambda: path.exists() and path.stat().st_size)
+    stop(recorder)
+    hold_core(1)
+    time.sleep(3)  # waits for nothing: this is the length of the gap
     recorder.send_signal(signal.SIGCONT)
+    eventually(lambda: {("held_up", None), ("spike", "dd")} <= events())
+    recorder.terminate()
     assert recorder.wait() == 0
-    events = [(event["kind"], event.get("comm")) for line in json_lines(tmp_path / "a.zht") for event in line["events"]]
-    assert {("held_up", None), ("spike", "dd")} <= set(events)
 
 
 def test_kill_9_leaves_all_but_the_last_moment(spawn, tmp_path):
@@ -80,14 +92,14 @@ def test_kill_9_leaves_all_but_the_last_moment(spawn, tmp_path):
     assert (tmp_path / "a.zht").stat().st_size >= size
 
 
-def test_findings_are_announced_but_never_into_the_recording(needs, spawn, tmp_path):
-    needs("root")
-    spawn(*HOG)
-    done = zhtop("record", "-", "--duration=3s", text=False)
-    opened = [line for line in map(json.loads, done.stderr.splitlines()) if line["finding"]["culprit"] == "dd"]
-    assert (opened[0]["event"], opened[0]["finding"]["kind"]) == ("opened", "core_spike")
-    assert "vfs_read" in opened[0]["finding"]["stack"] or "ksys_read" in opened[0]["finding"]["stack"]
-    (tmp_path / "a.zht").write_bytes(done.stdout)
+def test_findings_are_announced_but_never_into_the_recording(hog, spawn, tmp_path):
+    with open(tmp_path / "a.zht", "wb") as file:
+        recorder = spawn(*ZHTOP, "record", "-", "--duration=30s", "-d", "0.5", stdout=file, stderr=subprocess.PIPE)
+    opened = next(line for line in map(json.loads, recorder.stderr) if line["finding"]["culprit"] == "dd")
+    recorder.terminate()
+    assert recorder.wait() == 0
+    assert (opened["event"], opened["finding"]["kind"]) == ("opened", "core_spike")
+    assert "vfs_read" in opened["finding"]["stack"] or "ksys_read" in opened["finding"]["stack"]
     assert zhtop("json", tmp_path / "a.zht").stderr == ""
 
 

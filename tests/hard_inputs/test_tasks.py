@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.support import PINNED, eventually, json_lines, stat_line, zhtop
+from tests.support import AHEAD, eventually, json_lines, stat_line, zhtop
 
 # Each as the kernel holds it, and as zhtop should show it.
 NAMES = {
@@ -51,16 +51,16 @@ def assert_all_outputs_are_text(watching):
         assert_text(zhtop(*command.split(), watching.recording).stdout)
 
 
-def test_odd_names_of_real_tasks(needs, spawn, watch):
-    needs("root")
+def test_odd_names_of_real_tasks(own_core, spawn, watch):
     spin = "import os, sys\nopen('/proc/self/comm', 'wb', 0).write(os.fsencode(sys.argv[1]))\nwhile True: pass"
-    for name in NAMES:
-        spawn(*PINNED, "nice", sys.executable, "-c", spin, os.fsdecode(name))
+    spinners = [spawn(*AHEAD, sys.executable, "-c", spin, os.fsdecode(name)) for name in NAMES]
     watching, seen = watch(interval=1), set()
     watching.line(lambda line: seen.update(task["comm"] for task in tasks(line)) or seen >= set(NAMES.values()))
     watching.screen.send("7HHH")
     watching.screen.shows("by threads", *NAMES.values())
     assert_aligned(watching.screen)
+    for spinner in spinners:
+        spinner.kill()
     assert_all_outputs_are_text(watching)
 
 
@@ -117,9 +117,8 @@ def test_a_reused_id_gets_none_of_the_old_tasks_time(tree, watch):
     ]
 
 
-def test_real_tasks_that_exit_at_once(needs, spawn, watch):
-    needs("root")
-    spawn(*PINNED, "sh", "-c", "while :; do /bin/true; done")
+def test_real_tasks_that_exit_at_once(own_core, spawn, watch):
+    spawn(*AHEAD, "sh", "-c", "while :; do /bin/true; done")
     watching = watch()
     for _ in range(8):
         watching.line(lambda line: "true" in [task["comm"] for task in tasks(line)])

@@ -4,18 +4,15 @@ import base64
 import re
 import shlex
 import signal
-import time
 
 import pytest
 
-from tests.support import HOG, LAST_CPU, ZHTOP, Terminal, eventually, json_lines, put, zhtop
+from tests.support import LAST_CPU, ZHTOP, Terminal, eventually, json_lines, put, stop, zhtop
 
 AT_THE_SPIKE = ("--at", "14:01:24")
 
 
-def test_see_the_core_press_enter_and_read_the_function(needs, spawn):
-    needs("root")
-    hog = spawn(*HOG)
+def test_see_the_core_press_enter_and_read_the_function(hog):
     with Terminal(*ZHTOP) as terminal:
         terminal.ready().shows(f"hottest cpu{LAST_CPU}", "memcgs", "restarts", "dd kept")
         terminal.send("\r")
@@ -65,8 +62,7 @@ def test_after_being_continued_it_takes_keys_quits_and_restores_the_terminal(sig
         for _ in range(2):
             terminal.output = b""
             for number in signals:
-                terminal.process.send_signal(number)
-                time.sleep(0.2)
+                stop(terminal.process) if number == signal.SIGSTOP else terminal.process.send_signal(number)
             eventually(lambda: terminal.read() and b"\x1b[?1049h" in terminal.output)
             terminal.send("?")
             terminal.shows("open the worst spike")
@@ -85,16 +81,17 @@ def test_a_lost_terminal_ends_it_with_the_recording_closed(tmp_path):
 
 
 def test_a_stalled_terminal_loses_no_sample_and_sigterm_still_works(tmp_path):
-    with Terminal(
-        *ZHTOP, "-d", "0.1", "--record", tmp_path / "a.zht", size=(200, 50), COLORTERM="truecolor"
-    ) as terminal:
+    path = tmp_path / "a.zht"
+    with Terminal(*ZHTOP, "-d", "0.1", "--record", path, size=(200, 50), COLORTERM="truecolor") as terminal:
         terminal.ready()
         for _ in range(60):  # each is a whole repaint, and nobody reads them
+            size = path.stat().st_size
             terminal.send("T")
-            time.sleep(0.1)
+            eventually(lambda size=size: path.stat().st_size > size)
+        eventually(lambda: sum(line["interval"] for line in json_lines(path)) > 6)
         terminal.process.terminate()
         eventually(lambda: terminal.process.poll() is not None)
-    lines = json_lines(tmp_path / "a.zht")
+    lines = json_lines(path)
     assert sum(line["interval"] for line in lines) > 6
     assert max(line["interval"] for line in lines) < 2
 
@@ -114,7 +111,7 @@ def test_plain_terminals(incident, environment, forbidden):
     with Terminal(*ZHTOP, "replay", incident, *AT_THE_SPIKE, size=(80, 24), **environment) as terminal:
         terminal.ready().shows("hottest cpu39 100%")
         terminal.send(b"\xe9\xff")
-        time.sleep(0.2)
+        eventually(terminal.has_taken_input)
         terminal.send("w")
         terminal.shows("mem_cgroup_nr_lru_pages", "kernel stacks")
         assert not re.search(forbidden, terminal.output)
