@@ -7,13 +7,12 @@ import time
 from functools import partialmethod
 from pathlib import Path
 
-from tests.support import ZHTOP
 from zhtop import cli
-from zhtop.sources.network import nics as source
+lazy from zhtop.sources.network import nics as source
 
 
 def program(how, what):
-    return (ZHTOP[0], "-m", __name__, how, str(what))
+    return (sys.executable, "-m", __name__, how, str(what))
 
 
 def ena(path):

@@ -32,7 +32,7 @@ class Watching:
         """The next line of JSON that is as wanted."""
 
         def advance():
-            self.screen.read(0)
+            self.screen.drain()
             while self._next < len(self.lines):
                 self._next += 1
                 if wanted(line := self.lines[self._next - 1]):

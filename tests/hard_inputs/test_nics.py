@@ -22,7 +22,8 @@ def test_real_devices_change_shape_are_renamed_and_go(needs, spawn, watch):
     inside = ("nsenter", f"--target={holder.pid}", "--net", "--mount", "--wd=.")
     watching = watch(program=(*inside, *ZHTOP))
     watching.screen.send("4")
-    assert nic(watching.line(lambda line: nic(line, "bare")), "bare")["note"] == "the driver has no counters"
+    # On a busy host the first readings may be put off, as a stall is suspected.
+    watching.line(lambda line: (nic(line, "bare") or {}).get("note") == "the driver has no counters")
     for change, names in (
         ("ethtool -L a rx 128 tx 128; ip link set dev a name renamed", {"b", "bare", "renamed"}),
         ("ip link del renamed", {"bare"}),

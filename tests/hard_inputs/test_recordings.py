@@ -108,11 +108,11 @@ def test_check_keeps_its_status_when_nobody_reads(incident, spawn, option):
 
 def test_damage_is_placed_at_its_own_time(incident, tmp_path):
     data, path = Path(incident).read_bytes(), tmp_path / "damaged.zht"
+    whole = [line["time"][11:19] for line in json_lines(incident)]
     for damage in DAMAGE.values():
         path.write_bytes(damage(data, len(data) * 9 // 10))
         done = zhtop("json", path)
         seconds = [json.loads(line)["time"][11:19] for line in done.stdout.splitlines()]
-        whole = [line["time"][11:19] for line in json_lines(incident)]
         last_good = [second for second, wanted in zip(seconds, whole) if second == wanted][-1]
         assert f"damaged near 2027-01-02 {last_good}" in done.stderr
 

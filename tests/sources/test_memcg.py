@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.support import inotify_watches, put
+from tests.support import SteppedClock, eventually, inotify_watches, put
 from zhtop.model.profile import Owner
 from zhtop.sources.clock import Clock
 from zhtop.sources.memcgs.source import MemcgSource
@@ -15,9 +15,9 @@ from zhtop.sources.tasks.limits import LimitSource
 ID = "ab" * 32
 
 
-def source(tree, emit=lambda event: None):
+def source(tree, emit=lambda event: None, clock=None):
     root = Root(str(tree))
-    return MemcgSource(root, Clock(), Owners(root), emit)
+    return MemcgSource(root, clock or Clock(), Owners(root), emit)
 
 
 @pytest.fixture
@@ -77,17 +77,22 @@ def test_a_cgroup_namespace_is_unknown(v1, capture):
 
 
 def test_a_container_that_lives_between_two_readings_is_named(v1):
-    memcgs, config = source(v1), put(v1, {f"var/lib/docker/containers/{ID}/config.v2.json": '{"Name": "/ecs-agent"}'})
+    memcgs, config = source(v1, clock=(clock := SteppedClock())), f"var/lib/docker/containers/{ID}/config.v2.json"
+    put(v1, {config: '{"Name": "/ecs-agent"}'})
     memcgs.read(0)
+    until = clock.time + 0.05
 
     def container():
-        (v1 / f"sys/fs/cgroup/memory/docker/{ID}").mkdir()
-        time.sleep(0.5)
-        (config / f"var/lib/docker/containers/{ID}/config.v2.json").unlink()
-        (v1 / f"sys/fs/cgroup/memory/docker/{ID}").rmdir()
+        try:
+            (v1 / f"sys/fs/cgroup/memory/docker/{ID}").mkdir()
+            eventually(lambda: memcgs._changes)
+            (v1 / config).unlink()
+            (v1 / f"sys/fs/cgroup/memory/docker/{ID}").rmdir()
+        finally:
+            clock.time = until  # the reading lasts until now
 
     (thread := threading.Thread(target=container)).start()
-    changes = memcgs.read(time.time() + 1.5).changes
+    changes = memcgs.read(until).changes
     thread.join()
     assert [(change.owner, change.removed) for change in changes] == [
         (Owner("container", "ecs-agent"), r) for r in (False, True)

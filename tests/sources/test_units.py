@@ -117,6 +117,8 @@ def test_a_storm_of_signals_turns_to_polling(bus):
     source.read()
     for restarts in range(401, 1400):
         systemd.announce(NRestarts=("u", restarts))
+    # The answer comes after the last signal, so all of them are waiting, however slowly the bus passed them on.
+    source._bus.get(PATH, "NRestarts")
     eventually(lambda: source.read() and "polling" in source.problem)
     assert source.read().troubled[0].restarts == 1399
     assert sum(event.count for event in events if event.kind == "restart") == 999
