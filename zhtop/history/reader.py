@@ -26,11 +26,11 @@ class BlockReader:
         self._frames: Iterator[Frame] | None = None  # read, and not yet taken in
         self._frames_offset = 0
         self._next_offset = 0
-        self._size_read = 0
         self._unpacked_bytes = 0
         self._samples = 0
         self._after_damage = False
         self._begin(headed=False)
+        self.size_read = 0
         self.last: Sample | None = None
         self.lost = 0  # samples that are known to be missing
         self.intact_until: float | None = None  # the last sample before the first that is missing
@@ -39,7 +39,7 @@ class BlockReader:
 
     @property
     def behind(self) -> bool:
-        return self._size_read != self._block.size or self._frames is not None
+        return self.size_read != self._block.size or self._frames is not None
 
     def take(self) -> Head | Sample | None:
         """The next that can be read. After None there may be more, if the block grows."""
@@ -58,9 +58,9 @@ class BlockReader:
 
     def _next_frame(self) -> Frame | None:
         if self._frames is None:
-            if self._size_read == self._block.size:
+            if self.size_read == self._block.size:
                 return None
-            self._size_read = self._block.size
+            self.size_read = self._block.size
             self._frames_offset = self._next_offset
             data = self._block.read(self._frames_offset)
             self._frames = read_frames(data)

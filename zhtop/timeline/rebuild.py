@@ -17,7 +17,7 @@ REACH_BLOCKS = 10
 class Rebuilder:
     def __init__(self, blocks: Callable[[], Sequence[Block]]) -> None:
         self._blocks = blocks
-        self.ends: BlockCache[Knowledge] = BlockCache(3 * REACH_BLOCKS)
+        self.ends: BlockCache[tuple[int, Knowledge]] = BlockCache(3 * REACH_BLOCKS)  # with the block's size then
 
     def decoder(self, block: Block, reach: int = REACH_BLOCKS) -> Decoded:
         return Decoded(block, partial(self._before, block, reach))
@@ -25,7 +25,7 @@ class Rebuilder:
     def note_end(self, block: Block, decoded: Decoded) -> None:
         """So that playing forward rebuilds nothing twice, and forgets nothing."""
         if decoded.moments:
-            self.ends.keep(block, decoded.moments[-1].known)
+            self.ends.keep(block, (decoded.reader.size_read, decoded.moments[-1].known))
 
     def _before(self, block: Block, reach: int) -> Knowledge | None:
         blocks = self._blocks()
@@ -33,9 +33,12 @@ class Rebuilder:
         if index == 0:
             return None
         previous = blocks[index - 1]
-        if known := self.ends.get(previous):
-            return known
+        if (kept := self.ends.get(previous)) and kept[0] == previous.size:
+            return kept[1]
         if reach == 0:
             return starting_at(block.start)
-        known = self.decoder(previous, reach - 1).finish().known()
-        return known and self.ends.keep(previous, known)
+        decoded = self.decoder(previous, reach - 1).finish()
+        known = decoded.known()
+        if known:
+            self.ends.keep(previous, (decoded.reader.size_read, known))
+        return known
