@@ -39,6 +39,6 @@ class Rebuilder:
             return starting_at(block.start)
         decoded = self.decoder(previous, reach - 1).finish()
         known = decoded.known()
-        if known:
+        if known and not known.incomplete:  # a jump to this block would reach further back
             self.ends.keep(previous, (decoded.reader.size_read, known))
         return known
