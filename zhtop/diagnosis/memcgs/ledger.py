@@ -21,7 +21,7 @@ _JITTER = 1.1
 _ENOUGH = 3
 # Rises in a row that outweigh a clean past or a fall in the count, and those that put a clean past in doubt.
 _ENOUGH_AGAIN, _DOUBT = 30, 10
-_MAKERS, _PENDING, _FORGET = 32, 400, 3600.0
+_MAKERS, _NEWCOMERS, _PENDING, _FORGET = 32, 8, 400, 3600.0
 _GENERATED = {
     "pod": re.compile(r"(-[a-z0-9]{8,10})?-[bcdfghjklmnpqrstvwxz2-9]{5}$|(?<=^pod-)[0-9a-f]{8}$"),
     "container": re.compile(r"^[0-9a-f]{12}$"),
@@ -179,5 +179,8 @@ def fold(ledger: Ledger, memcgs: Memcgs) -> Ledger:
         key=lambda item: (min(item[1].leaked, _ENOUGH), min(item[1].removed, _ENOUGH), item[1].last), reverse=True
     )
     removals = ledger.removals + sum(change.removed for change in memcgs.changes)
-    kept = dict(makers[:_MAKERS])
+    # Without room until its removal is settled, a new leaker would never get into a table of busy makers.
+    unsettled = {key for _, key, _ in books.pending}
+    newcomers = [item for item in makers[_MAKERS:] if item[0] in unsettled]
+    kept = dict(makers[:_MAKERS] + newcomers[-_NEWCOMERS:])
     return Ledger(memcgs.at, books.expected, kept, tuple(books.pending), tuple(books.surprises), removals)
