@@ -203,6 +203,10 @@ def test_only_the_same_pod_coming_back_is_a_loop(second, recreated):
     assert (maker.made, maker.recreated) == (2, recreated)
 
 
+def test_starts_with_no_removal_between_them_are_no_loop():
+    assert Host().make(1, "a").remove(2, "a").make(3, "a").make(4, "a").ledger.makers["a"].recreated == 1
+
+
 def test_cgroups_inside_an_owner_are_a_maker_of_their_own():
     makers = Host().make(1, "a").make(2, "a", nested=True).ledger.makers.values()
     assert {maker.title for maker in makers} == {"container a", "cgroups inside a"}

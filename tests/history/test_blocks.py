@@ -28,6 +28,7 @@ def test_a_reading_is_not_repeated_across_a_lost_sample():
     samples, reader = read(HEAD, TICKS[0], *TICKS[2:], SUMMARY)
     assert [sample.units for sample in samples] == [SAMPLES[0].units, None, SAMPLES[3].units]
     assert ["units" in sample.unavailable for sample in samples] == [False, True, False]
+    assert samples[1].host == SAMPLES[0].host
     assert (reader.lost, reader.intact_until) == (1, START)
 
 

@@ -4,11 +4,12 @@ import json
 
 import pytest
 
-from tests.diagnosis.bugs import fail
+from tests.diagnosis.bugs import fail, swap
 from tests.history.blocks import recorded
 from tests.scripted import START, moments, quiet, write
 from tests.timeline.runs import command, jumped_to, played, troubled
 from zhtop.diagnosis.network.tracker import NETWORK
+from zhtop.diagnosis.tracker import Folded
 from zhtop.diagnosis.verdict import not_examined
 
 SAMPLES = troubled(4)
@@ -40,3 +41,10 @@ def test_check_is_not_ok_while_a_tracker_fails(monkeypatch, tmp_path, capfd):
     fail(monkeypatch, NETWORK, lambda _, sample: sample.time == START + 2)
     status, output = command(capfd, "check", "--json", path)
     assert (status, [finding["kind"] for finding in json.loads(output)["findings"]]) == (1, ["internal_error"])
+
+
+def test_a_state_that_cannot_be_stored_costs_no_sample(monkeypatch):
+    with monkeypatch.context() as buggy:
+        swap(buggy, NETWORK, fold=lambda *_: Folded(object()))
+        blocks = recorded(SAMPLES)
+    assert played(blocks) == list(moments(SAMPLES))

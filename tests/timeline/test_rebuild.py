@@ -124,6 +124,14 @@ def test_it_says_so_where_the_earlier_blocks_are_gone(read):
     assert list(map(not_examined, found)) == [FROM_THE_THIRD_BLOCK] * 9
 
 
+def test_a_state_that_is_rebuilt_in_full_is_no_longer_incomplete():
+    def spoil(states):
+        del states["network"]
+        states["run"][1][1] = {"network": BLOCKS[1].start}
+
+    assert played([BLOCKS[0], *with_states(BLOCKS[1:2], spoil)]) == LIVE[: 2 * PER_BLOCK]
+
+
 def test_it_stops_saying_so_after_an_hour():
     first, *_, last = played(with_states(recorded(troubled(32))[1:], lambda states: states.pop("loops")))
     assert (list(not_examined(first)), not_examined(last)) == (["loops history"], {})
