@@ -24,6 +24,7 @@ _ENOUGH = 3
 _ENOUGH_AGAIN = 30
 _DOUBT = 10
 _MAKERS = 32
+_NEWCOMERS = 8
 _PENDING = 400
 _FORGET = 3600.0
 _GENERATED = {
@@ -186,5 +187,8 @@ def fold(ledger: Ledger, memcgs: Memcgs) -> Ledger:
         key=lambda item: (min(item[1].leaked, _ENOUGH), min(item[1].removed, _ENOUGH), item[1].last), reverse=True
     )
     removals = ledger.removals + sum(change.removed for change in memcgs.changes)
-    kept = dict(makers[:_MAKERS])
+    # Without room until its removal is settled, a new leaker would never get into a table of busy makers.
+    unsettled = {key for _, key, _ in books.pending}
+    newcomers = [item for item in makers[_MAKERS:] if item[0] in unsettled]
+    kept = dict(makers[:_MAKERS] + newcomers[-_NEWCOMERS:])
     return Ledger(memcgs.at, books.expected, kept, tuple(books.pending), tuple(books.surprises), removals)
