@@ -64,6 +64,7 @@ def test_a_poisoned_state_is_given_up(monkeypatch):
     found = resetting(range(1, 11))
     assert resets(found) == [1, 2, 3, 4, 4, 4, 4, 1, 2, 3]
     assert errors(found[-1]), "what it knew is lost, so the finding stays"
+    assert found[-1].known.incomplete == {"network": START + 8}
 
 
 def test_the_finding_closes_and_a_later_failure_is_told_anew(monkeypatch):

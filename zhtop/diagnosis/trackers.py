@@ -8,6 +8,7 @@ from zhtop.diagnosis.loops.tracker import LOOPS
 from zhtop.diagnosis.memcgs.tracker import MEMCGS
 from zhtop.diagnosis.network.tracker import NETWORK
 from zhtop.diagnosis.tracker import Events, Failure, Folded, Knowledge, Moment, Tracker
+from zhtop.model.base import Record
 from zhtop.model.event_kinds import graded
 from zhtop.model.events import Event
 from zhtop.model.faults import Contained
@@ -27,17 +28,11 @@ _INCOMPLETE_LASTS = 3600.0  # no tracker remembers for longer
 _TRIES_WITH_OLD_STATE = 3
 
 
-def _fold(tracker: Tracker[Any], known: Knowledge, sample: Sample, events: Events) -> Folded[Any] | Failure:
-    """One bad sample must not cost a tracker its state, nor one bad state all later samples."""
-    earlier = known.failures.get(tracker.name)
-    in_a_row = earlier.in_a_row if earlier else 0
-    states = [known.state(tracker)]
-    if in_a_row >= _TRIES_WITH_OLD_STATE:
-        states.append(tracker.empty)
-    for state in states:
-        with Contained(f"the {tracker.name} tracker") as fault:
-            return tracker.fold(state, sample, events)
-    return Failure(sample.time, fault.problem, in_a_row + 1)
+def _fold(tracker: Tracker[Any], state: Record, sample: Sample, events: Events) -> Folded[Any] | str:
+    """Or else the problem."""
+    with Contained(f"the {tracker.name} tracker") as fault:
+        return tracker.fold(state, sample, events)
+    return fault.problem
 
 
 def step(known: Knowledge, sample: Sample) -> Moment:
@@ -52,18 +47,24 @@ def step(known: Knowledge, sample: Sample) -> Moment:
         for name, failure in known.failures.items()
         if now - failure.time < _FAILURE_LASTS
     }
+    incomplete = {name: since for name, since in known.incomplete.items() if now - since < _INCOMPLETE_LASTS}
     for tracker in TRACKERS:
-        outcome = _fold(tracker, known, sample, events)
-        if isinstance(outcome, Failure):
+        outcome = _fold(tracker, known.state(tracker), sample, events)
+        in_a_row = known.failures[tracker.name].in_a_row if tracker.name in known.failures else 0
+        # One bad sample must not cost a tracker its state, nor one bad state all later samples.
+        if isinstance(outcome, str) and in_a_row >= _TRIES_WITH_OLD_STATE:
+            outcome = _fold(tracker, tracker.empty, sample, events)
+            if isinstance(outcome, Folded):
+                incomplete[tracker.name] = now
+        if isinstance(outcome, str):
             if tracker.name not in failures:
                 events.append(graded(Event(now, "internal_error", f"the {tracker.name} tracker")))
-            failures[tracker.name] = outcome
+            failures[tracker.name] = Failure(now, outcome, in_a_row + 1)
             outcome = Folded(known.state(tracker))
         states[tracker.name] = outcome.state
         events += map(graded, outcome.events)
         marks += outcome.marks
     began = sample.start if known.began is None else known.began
-    incomplete = {name: since for name, since in known.incomplete.items() if now - since < _INCOMPLETE_LASTS}
     return Moment(sample, Knowledge(began, states, failures, incomplete), tuple(events), tuple(marks))
 
 

@@ -56,7 +56,7 @@ def diagnose(
 
 
 def forgotten(moment: Moment) -> dict[str, str]:
-    """The trackers that could be rebuilt only in part."""
+    """The trackers that were rebuilt only in part, or had to start afresh."""
     return {
         f"{name} history": f"nothing is known from before {clock(since, moment.sample)}"
         for name, since in moment.known.incomplete.items()
