@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 from zhtop import __version__, settings
 from zhtop.commands import values
 from zhtop.commands.errors import errors
+from zhtop.commands.loading import loading
 from zhtop.commands.output import say, warn
 from zhtop.model.base import UserError, describe
 from zhtop.model.faults import Contained
@@ -161,7 +162,9 @@ def run(name: str, arguments: Sequence[str]) -> int:
     if "theme" not in options:  # the screen shows them itself
         for problem in config.problems:
             warn(problem)
-    return int(import_module(f"zhtop.commands.{name}").run(options, config))
+    with loading():
+        command = import_module(f"zhtop.commands.{name}")
+    return int(command.run(options, config))
 
 
 def _status_of(name: str, arguments: Sequence[str]) -> int:

@@ -1,6 +1,6 @@
 """Puts a bug into a tracker."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from zhtop.diagnosis import trackers
 

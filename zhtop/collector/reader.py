@@ -1,9 +1,10 @@
 """What joins a source to the collector. model/sources.py names each source's reader."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from math import inf
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from zhtop.collector.slot import Slot
 from zhtop.model.detail import Detail, Watch
@@ -19,8 +20,7 @@ from zhtop.sources.root import Root
 _SOURCE_OF = {f"zhtop.collector.{source.reader}": source for source in SOURCES.values()}
 
 
-@dataclass
-class Context:
+class Context(Struct, dict=True):
     """What the readers share."""
 
     root: Root
@@ -31,7 +31,7 @@ class Context:
     ethtool: Ethtool | None
     watch: Watch | None = None  # what the screen has open
     next_at: float = 0  # when the next Sample is due
-    sample: Sample = Sample(0, 0)  # noqa: RUF009 - the one that is being put together
+    sample: Sample = Sample(0, 0)  # the one that is being put together
 
     def __post_init__(self) -> None:
         self.owners = Owners(self.root)

@@ -4,6 +4,7 @@ import os
 from argparse import Namespace
 
 from zhtop.commands.errors import errors
+from zhtop.commands.loading import loading
 from zhtop.commands.moments import SERVICE_DIRECTORY, make_collector
 from zhtop.commands.output import require_terminal, warn
 from zhtop.commands.session import LiveSession
@@ -33,10 +34,11 @@ def run(options: Namespace, config: Settings) -> int:
     errors.show_with(None)
     recorder = Recorder(options.record) if options.record else None
     not_before = recorder.last_time() if recorder else 0
-    session = LiveSession(make_collector(options, config, not_before), config.history, recorder)
-    session.start()
-    # The screen's modules load while the first sample is being taken.
-    ui = make_controller(options, config, session)
+    with loading():
+        session = LiveSession(make_collector(options, config, not_before), config.history, recorder)
+        session.start()
+        # The screen's modules load while the first sample is being taken.
+        ui = make_controller(options, config, session)
     if _has_history(options.root or "/"):
         where = f" {options.root.rstrip('/')}{SERVICE_DIRECTORY}" if options.root else ""
         ui.notices.append(f"This host has been recorded: zhtop replay{where} opens what happened before now.")

@@ -1,8 +1,9 @@
 """What a tracker is, and what the trackers know together."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from zhtop.model.base import Record
 from zhtop.model.events import Event
@@ -18,8 +19,7 @@ class Folded[S](NamedTuple):
     marks: Events = ()  # what is worth jumping to
 
 
-@dataclass(frozen=True)
-class Tracker[S: Record]:
+class Tracker[S: Record](Struct, frozen=True):
     """A subject's bounded memory. It is a pure fold over Samples, so a replay arrives at what live did."""
 
     name: str

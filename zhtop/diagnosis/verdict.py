@@ -1,7 +1,6 @@
 """Runs the rules and ranks what they find."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from itertools import chain
 from typing import NamedTuple
 
@@ -28,15 +27,9 @@ def rank(finding: Finding) -> tuple[int, int, float]:
     return -finding.severity, _PLACES[finding.kind], -finding.time
 
 
-@contextmanager
-def _contained(name: str, case: Case, failed: list[Finding]) -> Iterator[None]:
+def _failure(name: str, problem: str, now: float) -> Finding:
     """A bug in one rule must not hide the other findings, nor pass for a clean bill of health."""
-    with Contained(f"the {name} rule") as fault:
-        yield
-    if fault.problem:
-        summary = f"zhtop's {name} rule failed: {fault.problem}"
-        now = case.sample.time
-        failed.append(Finding("internal_error", name, WARNING, summary, now, now))
+    return Finding("internal_error", name, WARNING, f"zhtop's {name} rule failed: {problem}", now, now)
 
 
 def diagnose(
@@ -46,12 +39,16 @@ def diagnose(
     findings: list[Finding] = []
     failed: list[Finding] = []
     for rule in chain.from_iterable(FINDING_KINDS.values()):
-        with _contained(rule.__name__, case, failed):
+        with Contained(f"the {rule.__name__} rule") as fault:
             findings += rule(case)
+        if fault.problem:
+            failed.append(_failure(rule.__name__, fault.problem, moment.sample.time))
     findings.sort(key=rank)
     told = None
-    with _contained("story", case, failed):
+    with Contained("the story rule") as fault:
         told = story.tell(case, findings)
+    if fault.problem:
+        failed.append(_failure("story", fault.problem, moment.sample.time))
     return Verdict(findings + failed, told)
 
 

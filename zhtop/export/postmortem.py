@@ -1,7 +1,8 @@
 """What a report says, gathered in one pass and independent of its format."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from zhtop.diagnosis.tracker import Knowledge, Moment
 from zhtop.diagnosis.verdict import Verdict
@@ -20,8 +21,7 @@ from zhtop.timeline.timeline import Timeline
 _COLUMNS = 360
 
 
-@dataclass
-class Postmortem:
+class Postmortem(Struct):
     timeline: Timeline
     first: Sample
     last: Sample

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from zhtop.model.profile import Stack, Task
 from zhtop.model.sample import Sample
 
 
-@dataclass(slots=True)
-class Share:
+class Share(Struct):
     """A task's or a group's samples. `user_time` and `kernel_time` are in seconds of one core."""
 
     task: Task

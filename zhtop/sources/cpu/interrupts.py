@@ -5,7 +5,8 @@ and of those only the column that changed last time, when the rest is the same.
 """
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from zhtop.model.cpu import Interrupts, Irq
 from zhtop.model.text import decode
@@ -17,8 +18,7 @@ from zhtop.sources.root import Root, parsing
 _COLUMN = 11
 
 
-@dataclass(slots=True)
-class Line:
+class Line(Struct):
     label: str
     name: str
     text: bytes

@@ -5,7 +5,8 @@ the sign is a thread in state R whose scheduler figures stand still.
 """
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from zhtop.model.cpu import Wait, Waits
 from zhtop.sources import task_stat
@@ -22,8 +23,7 @@ _NOT_COUNTED = b"0 0 0\n"  # on older kernels with delay accounting off
 _SCHEDSTAT = re.compile(rb"\d+ (\d+) (\d+)")
 
 
-@dataclass(slots=True)
-class _Thread:
+class _Thread(Struct):
     pid: int
     name: str
     cpu: int

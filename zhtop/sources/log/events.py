@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from zhtop.model.base import MAX_CPUS
@@ -58,8 +58,7 @@ def _merge(old: Event, new: Event) -> Event:
     )
 
 
-@dataclass(slots=True)
-class _NicState:
+class _NicState(Struct):
     name: str
     cause: Event | None = None
     reset_began: float | None = None

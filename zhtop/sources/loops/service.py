@@ -1,8 +1,9 @@
 """One service's history, pieced together from the properties that systemd announces."""
 
 import signal
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from zhtop.model.loops import Unit
 from zhtop.model.text import clean
@@ -11,8 +12,7 @@ _EXITED = 1
 _SIGNALS = {int(number): number.name.removeprefix("SIG") for number in signal.Signals}
 
 
-@dataclass(slots=True)
-class Service:
+class Service(Struct):
     name: str
     active: str = ""
     sub: str = ""

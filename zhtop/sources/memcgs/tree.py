@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
-from dataclasses import dataclass, field
 from itertools import islice
+
+from msgspec import Struct, field
 
 from zhtop.sources.memcgs.inotify import APPEARED, IS_DIRECTORY, OVERFLOW, Inotify
 from zhtop.sources.root import Root, explain
@@ -17,8 +18,7 @@ _LINKS_WHEN_EMPTY = 2
 Change = tuple[str, bool]  # a path, and whether it was removed
 
 
-@dataclass(slots=True)
-class _Directory:
+class _Directory(Struct):
     watch: int | None = None
     children: dict[str, int | None] = field(default_factory=dict)  # name -> inode, once listed
 

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any
+
+from msgspec import Struct, field
 
 from zhtop.diagnosis.tracker import Moment
 from zhtop.diagnosis.verdict import Verdict
@@ -36,8 +37,7 @@ def wrap(text: str, width: int) -> list[str]:
     return lines
 
 
-@dataclass
-class Scene:
+class Scene(Struct):
     canvas: Canvas
     moment: Moment
     verdict: Verdict

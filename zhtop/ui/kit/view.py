@@ -1,6 +1,5 @@
 """A view is one screenful. It lays panes out, and one of them has the focus."""
 
-from dataclasses import dataclass
 from functools import partial
 
 from zhtop.model.detail import Watch
@@ -67,7 +66,6 @@ class View:
         return DONE
 
 
-@dataclass
 class Open(Request):
     view: View
 

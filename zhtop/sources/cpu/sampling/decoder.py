@@ -1,6 +1,6 @@
 """Counts one core's samples by task and stack, and follows its unbroken kernel runs."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from zhtop.model.profile import Stack
 from zhtop.sources.cpu.sampling.stacks import Chains
@@ -20,8 +20,7 @@ _STACKS_PER_STREAK = 256
 Who = int | str
 
 
-@dataclass(slots=True)
-class Streak:
+class Streak(Struct):
     who: Who
     start: int
     end: int

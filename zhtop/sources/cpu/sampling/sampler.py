@@ -4,8 +4,9 @@ import errno
 import heapq
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from operator import itemgetter
+
+from msgspec import Struct
 
 from zhtop.model.events import Event
 from zhtop.model.profile import Burst, Profile, Run, Task
@@ -36,8 +37,7 @@ _ADVICE = {
 }
 
 
-@dataclass(slots=True)
-class _Core:
+class _Core(Struct):
     samples: Ring
     sideband: Ring | None
     decoder: CoreDecoder

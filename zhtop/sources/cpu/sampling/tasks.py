@@ -1,10 +1,10 @@
 """Names the tasks that sampling saw, including those that have since exited."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from zhtop.model.profile import KERNEL, Owner, Task
@@ -32,8 +32,7 @@ def _forget_oldest(table: dict[Any, Any], most: int) -> None:
             del table[key]
 
 
-@dataclass(slots=True)
-class _Known:
+class _Known(Struct):
     task: Task
     recheck_at: float
     recheck_after: float
