@@ -45,6 +45,11 @@ class Collector:
             if reader.name in disabled:
                 reader.disable()
         self._starting = [reader for reader in self._readers if reader.primed and reader.source.blocks]
+        others = self._readers[1:]
+        self._quick = [reader for reader in others if not reader.source.repeats and not reader.source.blocks]
+        self._blocking = [reader for reader in others if not reader.source.repeats and reader.source.blocks]
+        self._repeating = [reader for reader in others if reader.source.repeats]
+        self._amending = [reader for reader in self._readers if type(reader).amend is not Reader.amend]
         self.watcher = Watcher(self._context, self._readers)
 
     def start(self) -> float:
@@ -62,24 +67,22 @@ class Collector:
         deadline = time.monotonic() + patience
         context = self._context
         context.next_at = next_at
-        first, *others = self._readers
-        of_this_interval = [reader for reader in others if not reader.source.repeats]
 
         context.sample = Sample(0, 0, self.interval, host=replace(self._host, **time_zone()))
-        self._take([first], deadline)
+        self._take(self._readers[:1], deadline)
         before = self._at
         self._at = self.clock.now()
         context.sample = replace(context.sample, time=self._at, interval=round(self._at - before, 3))
-        self._take([reader for reader in of_this_interval if not reader.source.blocks], deadline)
+        self._take(self._quick, deadline)
         self._await_first_answers(deadline)
-        self._take([reader for reader in of_this_interval if reader.source.blocks], deadline)
+        self._take(self._blocking, deadline)
         # Before the others begin their next read, whose events belong with the Sample that gets that reading.
         context.sample = replace(context.sample, events=self._take_events(), skew=self.clock.skew)
-        self._take([reader for reader in others if reader.source.repeats], deadline)
+        self._take(self._repeating, deadline)
 
         problems = {reader.name: problem for reader in self._readers if (problem := reader.problem or reader.caveat())}
         sample = replace(context.sample, unavailable=problems)
-        for reader in self._readers:
+        for reader in self._amending:
             sample = reader.amend(sample)
         return sample
 

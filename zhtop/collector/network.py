@@ -73,7 +73,7 @@ class NicReader(Reader[Nics]):
     def amend(self, sample: Sample) -> Sample:
         events = self._queue_map.locate(sample.events)
         self._queue_map.note(sample.time, sample.nics)
-        return replace(sample, events=events)
+        return replace(sample, events=events) if events else sample
 
 
 class PathReader(Reader[NetPath]):

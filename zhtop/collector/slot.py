@@ -65,11 +65,12 @@ class Slot[T]:
 
     def poll(self, patience: float = 0) -> T | None:
         """The latest reading. A blocking source is waited for no longer than `patience`."""
-        if self.disabled:
+        if self._problem is _DISABLED:
             return None
-        self.collect()
-        now = self._now()
         worker = self._worker
+        if worker and not worker.idle:
+            self.collect()
+        now = self._now()
         if now >= self._due and (worker is None or worker.idle):
             self._due = now + self.period * 0.97  # a tick that is a little early still counts
             self.attempt((lambda: worker.start(self._answer)) if worker else self._answer)

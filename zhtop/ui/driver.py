@@ -3,26 +3,49 @@
 import codecs
 import os
 import select
+import threading
+from typing import Any
 
 from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 
 from zhtop.ui.kit.palette import to_ascii
 
-# Waking ten times a second costs an eighth of zhtop's CPU. It is needed only just after a key, to tell Esc alone.
-_QUICK_POLL = 0.1
-_QUICK_POLLS = 5
-_IDLE_POLL = 0.6
+# Textual wakes ten times a second, at an eighth of zhtop's CPU. Only just after a key must it, to tell a lone Esc.
+_POLL = 0.1
+_POLLS_AFTER_INPUT = 5
+
+
+class _SelectableEvent(threading.Event):
+    """Readable while it is set."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.fd, self._write_end = os.pipe()
+
+    def set(self) -> None:
+        if not self.is_set():
+            super().set()
+            os.write(self._write_end, b"x")
+
+    def clear(self) -> None:
+        if self.is_set():
+            super().clear()
+            os.read(self.fd, 1)
 
 
 class Driver(LinuxDriver):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.exit_event = self._ending = _SelectableEvent()
+
     def run_input_thread(self) -> None:
         parser = XTermParser()
         decoder = codecs.getincrementaldecoder("utf-8")("replace")  # a Latin-1 terminal sends other bytes
         quiet_polls = 0
-        while not self.exit_event.is_set():
-            patience = _QUICK_POLL if quiet_polls <= _QUICK_POLLS else _IDLE_POLL
-            ready, _, _ = select.select([self.fileno], [], [], patience)
+        while not self._ending.is_set():
+            patience = _POLL if quiet_polls <= _POLLS_AFTER_INPUT else None
+            ready = self.fileno in select.select([self.fileno, self._ending.fd], [], [], patience)[0]
             quiet_polls = 0 if ready else quiet_polls + 1
             typed = decoder.decode(os.read(self.fileno, 4096)) if ready else ""
             for message in (*(parser.feed(typed) if typed else ()), *parser.tick()):
