@@ -1,7 +1,7 @@
 """The screen with no terminal."""
 
 from zhtop import theme
-from zhtop.commands.replay import ReplayFeed
+from zhtop.commands.replay_feed import ReplayFeed
 from zhtop.model.findings import Thresholds
 from zhtop.timeline.recording import Recording
 from zhtop.ui.controller import Controller
