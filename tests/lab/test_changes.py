@@ -28,6 +28,15 @@ def test_a_core_goes_offline_and_returns(guest, judge):
 
 
 @pytest.mark.v2
+def test_recording_goes_on_when_the_clock_steps_back(guest):
+    with guest.recording() as recorded:
+        guest.run("date -s '-10 min'; sleep 8")
+    lines = recorded.lines()
+    step = next(n for n, line in enumerate(lines) if "clock_step" in [event["kind"] for event in line["events"]])
+    assert len(lines[step:]) >= 5
+
+
+@pytest.mark.v2
 def test_systemd_is_reexecuted_and_the_bus_restarted(guest):
     def restarts_seen(lines):
         return sum(event["kind"] == "restart" for line in lines for event in line["events"])

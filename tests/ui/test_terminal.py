@@ -179,3 +179,10 @@ def test_a_session_captured_with_script_plays_back(needs, incident, tmp_path):
             playback.shows("kernel stacks", "mem_cgroup_nr_lru_pages", "threads on cpu39")
         terminal.send("q")
         terminal.exits()
+
+
+def test_keys_are_read_when_the_low_descriptors_are_taken(incident):
+    take_them = 'ulimit -n 2048; for n in {3..1100}; do eval "exec $n</dev/null"; done; exec "$@"'
+    with Terminal("bash", "-c", take_them, "-", *ZHTOP, "replay", incident) as terminal:
+        terminal.ready().send("2")
+        terminal.shows("opened memcgs")

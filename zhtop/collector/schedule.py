@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from zhtop.collector.collector import Collector
 from zhtop.model.faults import Contained
 from zhtop.model.sample import Sample
-from zhtop.threads import Stop
+from zhtop.threads import Flag
 
 _PATIENCE = 0.3
 _FIRST_PATIENCE = 0.7
 _LONGEST_SLEEP = 2.0  # the sample rings hold 10 s
 
 
-def samples(collector: Collector, stop: Stop, first: float | None = None) -> Iterator[Sample]:
+def samples(collector: Collector, stop: Flag, first: float | None = None) -> Iterator[Sample]:
     """Yields a Sample each interval until `stop` is set. The first may cover a shorter time, to show something soon."""
     clock, interval = collector.clock, collector.interval
     length = min(first or interval, interval)
@@ -34,7 +34,7 @@ def samples(collector: Collector, stop: Stop, first: float | None = None) -> Ite
         collector.close()
 
 
-def _sleep_until(due: float, collector: Collector, stop: Stop) -> bool:
+def _sleep_until(due: float, collector: Collector, stop: Flag) -> bool:
     while (left := due - collector.clock.now()) > _LONGEST_SLEEP:
         if stop.wait(_LONGEST_SLEEP):
             return False

@@ -25,7 +25,7 @@ from zhtop.model.text import series
 from zhtop.settings import Settings
 from zhtop.sources.clock import Clock
 from zhtop.sources.root import Root
-from zhtop.threads import Stop
+from zhtop.threads import Flag
 from zhtop.timeline.recording import Recording
 
 SERVICE_DIRECTORY = "/var/lib/zhtop"
@@ -37,8 +37,8 @@ def make_collector(options: Namespace, config: Settings, not_before: float = 0) 
     return Collector(Root(options.root or "/"), options.interval or config.interval, options.disable, Clock(not_before))
 
 
-def _stop_on_signals() -> Stop:
-    stop = Stop()
+def _stop_on_signals() -> Flag:
+    stop = Flag()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, lambda *_: stop.set())

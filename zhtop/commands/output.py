@@ -14,7 +14,7 @@ import msgspec
 from zhtop.files import create_output
 from zhtop.model.base import UserError
 from zhtop.model.text import clean, plural
-from zhtop.threads import start_thread
+from zhtop.threads import join_within, start_thread
 
 _WAITING_LINES = 1000
 
@@ -97,4 +97,4 @@ class Printer:
     def close(self) -> None:
         with suppress(Full):  # still nobody is reading
             self._lines.put_nowait(None)
-        self._thread.join(0.5)
+        join_within(self._thread, 0.5)

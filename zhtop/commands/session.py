@@ -13,7 +13,7 @@ from zhtop.model.events import Event
 from zhtop.model.faults import Contained
 from zhtop.model.sample import Sample
 from zhtop.model.text import clean, duration
-from zhtop.threads import Stop, start_thread
+from zhtop.threads import Flag, join_within, start_thread
 from zhtop.timeline.journal import DiagnosingJournal
 from zhtop.timeline.timeline import Timeline
 
@@ -30,8 +30,8 @@ class LiveSession:
         self._recorder = recorder
         self._journal = DiagnosingJournal(max(history, BACKLOG_SECONDS) if recorder else history)
         self.timeline = Timeline(lambda: self._journal.blocks)
-        self._stop = Stop()
-        self.started = threading.Event()
+        self._stop = Flag()
+        self.started = Flag()
         self._closing = threading.Lock()
         self._failure = ""
         self._sampled_at = time.monotonic()
@@ -101,7 +101,7 @@ class LiveSession:
             if self._stop.is_set or self._thread is None:
                 return
             self._stop.set()
-            self._thread.join(0.5)
+            join_within(self._thread, 0.5)
             if self._recorder:
                 if not self._thread.is_alive():
                     self._journal.seal()

@@ -14,7 +14,7 @@ from zhtop.history.writer import FileWriter
 from zhtop.model.base import UserError
 from zhtop.model.faults import Contained
 from zhtop.model.text import duration
-from zhtop.threads import start_thread
+from zhtop.threads import join_within, start_thread
 
 BACKLOG_SECONDS = 600  # kept in memory, for clips and for a disk that is full for a while
 _SYNC_SECONDS = 15.0
@@ -66,7 +66,7 @@ class Recorder:
         """Says whether all was written."""
         self._wakes.put(journal)
         self._wakes.put(None)
-        self._thread.join(_CLOSE_SECONDS)
+        join_within(self._thread, _CLOSE_SECONDS)
         return not self._thread.is_alive() and not self._error
 
     def _run(self) -> None:

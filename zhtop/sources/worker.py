@@ -2,15 +2,16 @@
 
 import time
 from collections.abc import Callable
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 
-from zhtop.threads import start_thread
+from zhtop.threads import Flag, start_thread
 
 
 class Worker[T]:
     def __init__(self, name: str) -> None:
-        self._calls: SimpleQueue[Callable[[], T]] = SimpleQueue()
+        self._calls: SimpleQueue[tuple[Callable[[], T], Flag]] = SimpleQueue()
         self._answers: SimpleQueue[T | Exception] = SimpleQueue()
+        self._answered = Flag()
         self._name = name
         self._serving = False
         self._since: float | None = None
@@ -29,16 +30,18 @@ class Worker[T]:
             start_thread(self._name, self._serve)
             self._serving = True
         self._since = time.monotonic()
-        self._calls.put(call)
+        self._answered = Flag()
+        self._calls.put((call, self._answered))
 
     def take(self, patience: float = 0) -> T | None:
         """The answer if it comes in time. Raises what the call raised."""
         if self._since is None:
             return None
-        try:
-            answer = self._answers.get(timeout=max(patience, 0))
-        except Empty:
+        if patience > 0:
+            self._answered.wait(patience)
+        if not self._answered.is_set:
             return None
+        answer = self._answers.get()
         self._since = None
         if isinstance(answer, Exception):
             raise answer
@@ -46,8 +49,9 @@ class Worker[T]:
 
     def _serve(self) -> None:
         while True:
-            call = self._calls.get()
+            call, answered = self._calls.get()
             try:
                 self._answers.put(call())
             except Exception as error:
                 self._answers.put(error)
+            answered.set()

@@ -2,7 +2,8 @@
 
 import codecs
 import os
-import select
+import selectors
+import sys
 import threading
 from typing import Any
 
@@ -42,10 +43,14 @@ class Driver(LinuxDriver):
     def run_input_thread(self) -> None:
         parser = XTermParser()
         decoder = codecs.getincrementaldecoder("utf-8")("replace")  # a Latin-1 terminal sends other bytes
+        # select refuses descriptors from 1024 up, and outside Linux poll may refuse a terminal.
+        selector = selectors.PollSelector() if sys.platform == "linux" else selectors.SelectSelector()
+        for fd in (self.fileno, self._ending.fd):
+            selector.register(fd, selectors.EVENT_READ)
         quiet_polls = 0
         while not self._ending.is_set():
             patience = _POLL if quiet_polls <= _POLLS_AFTER_INPUT else None
-            ready = self.fileno in select.select([self.fileno, self._ending.fd], [], [], patience)[0]
+            ready = any(key.fd == self.fileno for key, _ in selector.select(patience))
             quiet_polls = 0 if ready else quiet_polls + 1
             typed = decoder.decode(os.read(self.fileno, 4096)) if ready else ""
             for message in (*(parser.feed(typed) if typed else ()), *parser.tick()):
