@@ -60,9 +60,13 @@ def test_whole_incident_started_cold(guest, judge, dying):
     first_reading = next(line for line in lines if line["memcg"]["dying"] is not None)
     assert one(first_reading, "memcg_leak")["severity"] != "info"
     assert dying < first_reading["memcg"]["dying"] < dying + 100
-    stalled = next(line for line in lines if (line["cpus"][HOT]["system"] or 0) > 90)
+    stalled, *later = (line for line in lines if (line["cpus"][HOT]["system"] or 0) > 90)
     top = stalled["cpus"][HOT]["tasks"][0]
-    assert (top["comm"], top["owner"], top["kernel"]) == ("kubelet", "kubelet.service", "mem_cgroup_nr_lru_pages")
+    assert (top["comm"], top["kernel"]) == ("kubelet", "mem_cgroup_nr_lru_pages")
+    if top["owner"] is None:  # /proc/PID/cgroup takes a lock, which the leaker may be holding when the core stalls
+        assert any("a read of /proc has hung" in line["unavailable"].get("sampling", "") for line in later)
+    else:
+        assert top["owner"] == "kubelet.service"
     waits = [
         wait for line in lines for wait in line["cpus"][HOT]["waits"] or () if wait["thread"] == f"ksoftirqd/{HOT}"
     ]
