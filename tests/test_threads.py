@@ -49,7 +49,7 @@ def test_a_flag_works_with_no_descriptor_to_spare(monkeypatch):
 def test_a_thread_that_ends_leaves_no_descriptor():
     before = len(os.listdir("/proc/self/fd"))
     for _ in range(50):
-        in_a_new_thread(lambda: Flag().wait(0))
+        in_a_new_thread(lambda: Flag().wait(0.001))
     assert len(os.listdir("/proc/self/fd")) < before + 50
 
 

@@ -77,6 +77,8 @@ class Flag:
             waiter.ring()
 
     def wait(self, seconds: float) -> bool:
+        if self.is_set or seconds <= 0:
+            return self.is_set
         deadline = time.monotonic() + seconds
         if _this_thread.bell is None:
             with suppress(OSError):  # a sick host may have no descriptor to spare

@@ -39,4 +39,4 @@ def _sleep_until(due: float, collector: Collector, stop: Flag) -> bool:
         if stop.wait(_LONGEST_SLEEP):
             return False
         collector.drain()
-    return not stop.wait(max(left, 0))
+    return not stop.wait(left)

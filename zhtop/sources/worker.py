@@ -35,11 +35,7 @@ class Worker[T]:
 
     def take(self, patience: float = 0) -> T | None:
         """The answer if it comes in time. Raises what the call raised."""
-        if self._since is None:
-            return None
-        if patience > 0:
-            self._answered.wait(patience)
-        if not self._answered.is_set:
+        if self._since is None or not self._answered.wait(patience):
             return None
         answer = self._answers.get()
         self._since = None
